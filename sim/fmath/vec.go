@@ -7,6 +7,21 @@ type Vec struct {
 	X, Y float32
 }
 
+// FromAngle returns the vector of length 1 at an angle, in radians, from the X axis towards the Y axis.
+func FromAngle(angle float32) Vec {
+	sin, cos := sinCos(angle)
+	return Vec{narrow(cos), narrow(sin)}
+}
+
+// Angle returns v's direction in radians, from -Pi to Pi. It is the inverse of [FromAngle].
+func (v Vec) Angle() float32 { return Atan2(v.Y, v.X) }
+
+// Rotate returns v turned by an angle, in radians, from the X axis towards the Y axis.
+func (v Vec) Rotate(angle float32) Vec {
+	turn := FromAngle(angle)
+	return v.Scale(turn.X).Add(Vec{-v.Y, v.X}.Scale(turn.Y))
+}
+
 // Add returns v + u.
 func (v Vec) Add(u Vec) Vec { return Vec{v.X + u.X, v.Y + u.Y} }
 
@@ -26,7 +41,7 @@ func (v Vec) Cross(u Vec) float32 { return float32(v.X*u.Y) - float32(v.Y*u.X) }
 func (v Vec) LenSq() float32 { return v.Dot(v) }
 
 // Len returns v's length, within 1 ulp. It overflows only if the length itself does not fit float32.
-func (v Vec) Len() float32 { return float32(v.len64()) }
+func (v Vec) Len() float32 { return narrow(v.len64()) }
 
 // Dist returns the distance between v and u.
 func (v Vec) Dist(u Vec) float32 { return v.Sub(u).Len() }
