@@ -1,0 +1,181 @@
+package summary
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+
+	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/sim"
+)
+
+const (
+	ticksPerCheckpoint = 1000
+	keptCheckpoints    = 600
+	keptRounds         = keptCheckpoints * 50
+)
+
+// Judge compares what the peers of one match report. Peers are numbered from 1.
+type Judge struct {
+	rounds       window[claim]
+	checkpoints  window[checkpoint]
+	peers        map[int]*peer
+	compared     int
+	disagreement error
+}
+
+// claim is the first hash that was reported for a round or a tick.
+type claim struct {
+	peer int // 0 until there is one
+	hash [32]byte
+}
+
+type checkpoint struct {
+	claim
+	players  []json.RawMessage
+	compared bool
+}
+
+type peer struct {
+	ignored bool
+	newest  *api.Checkpoint
+}
+
+// Peer is how one peer stands at the end of the play.
+type Peer struct {
+	// Status may have one of the states that only a summary knows: left, crashed or twin.
+	Status    api.Status
+	SentBytes uint64
+}
+
+// NewJudge returns a Judge that has heard nothing yet.
+func NewJudge() *Judge {
+	return &Judge{
+		rounds:      window[claim]{size: keptRounds},
+		checkpoints: window[checkpoint]{size: keptCheckpoints},
+		peers:       map[int]*peer{},
+	}
+}
+
+// SetIgnored says whether a peer's reports are left out of the comparison from now on, as those of a twin are,
+// and those of a corrupted peer until it has healed.
+func (j *Judge) SetIgnored(peer int, ignored bool) { j.peer(peer).ignored = ignored }
+
+// Final reports the digest of the inputs that a peer finalized for a round.
+func (j *Judge) Final(peer int, round int64, digest [32]byte) {
+	if j.peer(peer).ignored {
+		return
+	}
+	switch first := j.rounds.at(round); {
+	case first == nil:
+	case first.peer == 0:
+		*first = claim{peer, digest}
+	case first.hash != digest:
+		j.disagree("peers %d and %d finalized different inputs for round %d", first.peer, peer, round)
+	}
+}
+
+// Checkpoint reports a peer's hash for a tick, and the players' entities at that tick, which it keeps.
+func (j *Judge) Checkpoint(peer int, tick sim.Tick, hash [32]byte, players []json.RawMessage) {
+	reporter := j.peer(peer)
+	reporter.newest = &api.Checkpoint{Tick: tick, Hash: hex.EncodeToString(hash[:])}
+	if reporter.ignored {
+		return
+	}
+	first := j.checkpointAt(tick)
+	if first == nil {
+		return
+	}
+	if first.peer == 0 {
+		*first = checkpoint{claim: claim{peer, hash}, players: players}
+	}
+	if first.peer != peer && !first.compared {
+		first.compared = true
+		j.compared++
+	}
+	if first.hash != hash {
+		j.disagree("peers %d and %d hold different hashes for tick %d", first.peer, peer, tick)
+	}
+}
+
+// Disagreement describes the first disagreement, and is nil while all agree.
+func (j *Judge) Disagreement() error { return j.disagreement }
+
+// Summary sums up the match. peers[0] is peer 1.
+func (j *Judge) Summary(seed uint64, peers []Peer) api.Summary {
+	summary := api.Summary{
+		Seed:                seed,
+		Agree:               j.disagreement == nil,
+		CheckpointsCompared: j.compared,
+		Players:             j.commonPlayers(peers),
+	}
+	for i, p := range peers {
+		summary.Peers = append(summary.Peers, api.PeerSummary{
+			Peer:       i + 1,
+			State:      p.Status.State,
+			Members:    len(p.Status.Members),
+			Tick:       p.Status.Tick,
+			FinalTick:  bottomTick(p.Status.Layers),
+			Checkpoint: j.peer(i + 1).newest,
+			Rounds:     p.Status.Rounds,
+			Inputs:     p.Status.Inputs,
+			Surfacings: p.Status.Surfacings,
+			FinalityMS: p.Status.FinalityMS,
+			PausedMS:   p.Status.PausedMS,
+			Desyncs:    p.Status.Desyncs,
+			SentBytes:  p.SentBytes,
+		})
+	}
+	return summary
+}
+
+// commonPlayers returns the players at the last checkpoint that all who are still in the match have reached.
+// If nobody is, that is the last checkpoint of all.
+func (j *Judge) commonPlayers(peers []Peer) []json.RawMessage {
+	var common, last sim.Tick // no checkpoint is at tick 0
+	for i, p := range peers {
+		reporter := j.peer(i + 1)
+		if reporter.newest == nil || reporter.ignored {
+			continue
+		}
+		tick := reporter.newest.Tick
+		last = max(last, tick)
+		if gone := p.Status.State == api.Left || p.Status.State == api.Crashed; !gone && (common == 0 || tick < common) {
+			common = tick
+		}
+	}
+	if common == 0 {
+		common = last
+	}
+	if found := j.checkpointAt(common); found != nil {
+		return found.players
+	}
+	return nil
+}
+
+func (j *Judge) checkpointAt(tick sim.Tick) *checkpoint {
+	return j.checkpoints.at(int64(tick / ticksPerCheckpoint))
+}
+
+func (j *Judge) peer(number int) *peer {
+	if number < 1 {
+		panic(fmt.Sprintf("summary: peers are numbered from 1, not %d", number))
+	}
+	if j.peers[number] == nil {
+		j.peers[number] = &peer{}
+	}
+	return j.peers[number]
+}
+
+func (j *Judge) disagree(format string, args ...any) {
+	if j.disagreement == nil {
+		j.disagreement = fmt.Errorf(format, args...)
+	}
+}
+
+func bottomTick(layers []api.Layer) sim.Tick {
+	if len(layers) == 0 {
+		return 0
+	}
+	return layers[0].Tick
+}
