@@ -1,0 +1,24 @@
+package api
+
+import "errors"
+
+// The ways in which a peer refuses a request. It may wrap them to add the cause, so test with [errors.Is].
+var (
+	// ErrInvalidInput is answered with 400.
+	ErrInvalidInput = errors.New("invalid input")
+	// ErrUnknownInput is answered with 404: the id was never given out, or its receipt is too old to be kept.
+	ErrUnknownInput = errors.New("no receipt is kept for that input")
+	// ErrNotRunning is answered with 409.
+	ErrNotRunning = errors.New("the peer is not running a match")
+	// ErrNotPlayer is answered with 409.
+	ErrNotPlayer = errors.New("the peer is not a player")
+	// ErrTooManyInputs is answered with 429.
+	ErrTooManyInputs = errors.New("too many inputs: a player may send 1,000 a second, and 1 KiB of them a round")
+	// ErrStopped is answered with 503.
+	ErrStopped = errors.New("the peer has stopped")
+)
+
+// Error is the body of every answer with a 4xx or 5xx status.
+type Error struct {
+	Error string `json:"error"`
+}

@@ -1,0 +1,59 @@
+package api
+
+import (
+	"encoding/json"
+
+	"github.com/thermocline/thermocline/sim"
+)
+
+// Version is the version of the WebSocket's protocol, as [HelloMessage] gives it.
+const Version = 1
+
+// MessageType tells the messages of the WebSocket apart.
+type MessageType string
+
+// The types of messages. A bot sends TypeInput, and the peer all others.
+const (
+	TypeHello   MessageType = "hello"
+	TypeState   MessageType = "state"
+	TypeReceipt MessageType = "receipt"
+	TypeError   MessageType = "error"
+	TypeInput   MessageType = "input"
+)
+
+// HelloMessage comes first, once the peer runs.
+type HelloMessage struct {
+	Type    MessageType     `json:"type"`
+	Version int             `json:"version"`
+	Game    string          `json:"game"`
+	Params  json.RawMessage `json:"params"`
+	Player  *sim.Player     `json:"player"` // nil for a peer that does not play
+}
+
+// StateMessage shows the Present.
+type StateMessage struct {
+	Type MessageType `json:"type"`
+	World
+}
+
+// ReceiptMessage comes twice for an accepted input: pending at once, and later with its outcome.
+type ReceiptMessage struct {
+	Type MessageType     `json:"type"`
+	Ref  json.RawMessage `json:"ref,omitempty"`
+	Receipt
+}
+
+// ErrorMessage refuses one message of the bot's. The connection stays open.
+type ErrorMessage struct {
+	Type   MessageType     `json:"type"`
+	Ref    json.RawMessage `json:"ref,omitempty"`
+	Error  string          `json:"error"`
+	Status int             `json:"status"` // the HTTP status of the same refusal
+}
+
+// InputMessage posts one input.
+type InputMessage struct {
+	Type  MessageType     `json:"type"`
+	Ref   json.RawMessage `json:"ref,omitempty"` // any JSON value; the answers carry it back
+	Input json.RawMessage `json:"input"`
+}

@@ -1,0 +1,23 @@
+package api
+
+import "github.com/thermocline/thermocline/sim"
+
+// InputID numbers the inputs that one peer has accepted.
+type InputID uint64
+
+// Outcome says what became of an input.
+type Outcome string
+
+// An input is pending until its round is decided, and then final or dropped for good.
+const (
+	Pending Outcome = "pending"
+	Final   Outcome = "final"
+	Dropped Outcome = "dropped" // its round became final without it
+)
+
+// Receipt follows an accepted input to its outcome.
+type Receipt struct {
+	ID      InputID  `json:"id"`
+	Tick    sim.Tick `json:"tick"` // the tick with which the input was stamped
+	Outcome Outcome  `json:"outcome"`
+}

@@ -1,0 +1,117 @@
+package api
+
+import (
+	"encoding/json"
+
+	"github.com/thermocline/thermocline/sim"
+)
+
+// State says what a peer is doing.
+type State string
+
+// The states of a peer. The last three appear only in a [Summary].
+const (
+	Waiting State = "waiting" // for the first players to gather
+	Joining State = "joining"
+	Running State = "running"
+	Paused  State = "paused" // for lack of a quorum
+	Leaving State = "leaving"
+
+	Left    State = "left"
+	Crashed State = "crashed"
+	Twin    State = "twin" // one of two peers that run with the same key
+)
+
+// Role says what a member does in a match.
+type Role string
+
+// The roles of a member.
+const (
+	Player    Role = "player"    // plays and votes
+	Witness   Role = "witness"   // only votes
+	Spectator Role = "spectator" // only watches
+)
+
+// Status is the body of GET /v1/status.
+type Status struct {
+	Match      *string         `json:"match"` // the match id in hex; nil until the match starts
+	Game       string          `json:"game"`
+	Params     json.RawMessage `json:"params"` // the game's parameters; nil until they are known
+	Peer       string          `json:"peer"`
+	Player     *sim.Player     `json:"player"` // nil for a peer that does not play, or not yet
+	Role       Role            `json:"role"`
+	State      State           `json:"state"`
+	Tick       sim.Tick        `json:"tick"`
+	Layers     List[Layer]     `json:"layers"` // those alive now, Bottom first
+	Members    List[Member]    `json:"members"`
+	Rounds     Rounds          `json:"rounds"`
+	Inputs     Inputs          `json:"inputs"`
+	Surfacings Surfacings      `json:"surfacings"`
+	FinalityMS Finality        `json:"finality_ms"`
+	PausedMS   int64           `json:"paused_ms"` // how long the lack of a quorum has held the clock
+	Desyncs    uint64          `json:"desyncs"`   // divergences from a certified checkpoint
+	Discarded  uint64          `json:"discarded"` // malformed or forged messages from other peers
+}
+
+// Layer is one layer of the world and the tick at which it stands.
+type Layer struct {
+	Role string   `json:"role"` // a [sim.Role] by name, such as "present_surface"
+	Tick sim.Tick `json:"tick"`
+}
+
+// Member is one entry of the roster.
+type Member struct {
+	Peer   string      `json:"peer"`
+	Player *sim.Player `json:"player"` // nil for a member that does not play
+	Name   string      `json:"name"`   // chosen by that member: escape it before showing it
+	Role   Role        `json:"role"`
+	RTTMS  int64       `json:"rtt_ms"` // the round trip to it; 0 for the peer itself
+}
+
+// Rounds counts how often agreement kept to the horizon.
+type Rounds struct {
+	Due       uint64 `json:"due"`        // rounds whose first tick is 500 ms old
+	ByHorizon uint64 `json:"by_horizon"` // those of them that were final here by that age
+}
+
+// Inputs counts the outcomes of a peer's own inputs.
+type Inputs struct {
+	Final   uint64 `json:"final"`
+	Dropped uint64 `json:"dropped"`
+}
+
+// Surfacings counts the corrections that arrived.
+type Surfacings struct {
+	Fast uint64 `json:"fast"` // FastSurfacings that replaced the Present
+	Deep uint64 `json:"deep"` // DeepUpwells that reached the Thermocline
+}
+
+// Finality gives the milliseconds from a round's first tick until it and all before it were final.
+type Finality struct {
+	P50 int64 `json:"p50"`
+	P99 int64 `json:"p99"`
+	Max int64 `json:"max"`
+}
+
+// Checkpoint is the hash of the final world at a tick.
+type Checkpoint struct {
+	Tick sim.Tick `json:"tick"`
+	Hash string   `json:"hash"` // lower-case hex
+}
+
+// World is the body of GET /v1/state: one layer at one tick.
+type World struct {
+	Tick     sim.Tick              `json:"tick"`
+	Entities List[json.RawMessage] `json:"entities"` // each has "id", "kind" and the game's fields
+}
+
+// List is a slice that JSON shows as [] when it is nil, so that clients can always iterate over it.
+type List[T any] []T
+
+// MarshalJSON implements [json.Marshaler].
+func (l List[T]) MarshalJSON() ([]byte, error) {
+	if l == nil {
+		return []byte("[]"), nil
+	}
+	return json.Marshal([]T(l))
+}
