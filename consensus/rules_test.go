@@ -133,6 +133,10 @@ func TestTheChoiceIsTheValueBackedInTheHighestView(t *testing.T) {
 	s := started(t, "abcd").skipsTo(2)
 	s.hears("abd", prevote(1, "abd")).hears("abd", prevote(0, "abc")).castsNothing()
 	s.after(40).casts(prevote(3, "abd"))
+
+	s = started(t, "abcd").skipsTo(2) // the same, heard in the other order
+	s.hears("abd", prevote(0, "abc")).hears("abd", prevote(1, "abd")).castsNothing()
+	s.after(40).casts(prevote(3, "abd"))
 }
 
 // Prevote, views 4 and on, where T is 160 ms and then 320.
