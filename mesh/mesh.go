@@ -1,13 +1,17 @@
-// Package mesh moves bytes between peers.
 package mesh
 
 import (
+	"bytes"
 	"context"
 	"crypto/ed25519"
 	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/libp2p/go-libp2p"
+	pubsub "github.com/libp2p/go-libp2p-pubsub"
+	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/rs/zerolog"
 )
 
@@ -15,6 +19,13 @@ import (
 const (
 	MaxMessageBytes = 1 << 20
 	MaxPublishBytes = 64 << 10
+)
+
+// Close waits closeTimeout, and the delay up to maxCloseDelay, for the
+// neighbours to take what is queued.
+const (
+	closeTimeout  = 500 * time.Millisecond
+	maxCloseDelay = 2 * time.Second
 )
 
 // Errors that callers tell apart with errors.Is.
@@ -26,47 +37,177 @@ var (
 	ErrClosed       = errors.New("mesh closed")
 )
 
-// Config says who a peer is and where it meets the others.
-type Config struct {
-	PrivateKey                  ed25519.PrivateKey
-	Listen, Announce, Bootstrap []string
-	Delay                       time.Duration
-	Log                         zerolog.Logger
-	Handler                     Handler
-	// Transport replaces QUIC and TCP.
-	Transport libp2p.Option
+// Mesh is one peer's end of the network. It is safe for concurrent use.
+type Mesh struct {
+	self     Key
+	addrs    addresses
+	delay    time.Duration
+	log      zerolog.Logger
+	handler  Handler
+	host     host.Host
+	topic    *pubsub.Topic
+	outgoing *delayLine
+	incoming *delayLine
+	traffic  traffic
+
+	ctx        context.Context // ends all that the mesh runs
+	cancel     context.CancelFunc
+	tasks      sync.WaitGroup
+	closing    atomic.Bool
+	closeOnce  func() error
+	releaseLog func()
+
+	mu           sync.Mutex
+	links        map[Key]*link
+	linksVersion uint64 // rises when there is news for the peer exchange
+	stopped      bool   // no task may start
 }
 
-// Handler takes what arrives.
-type Handler interface {
-	Receive(from Key, data []byte)
-	Connected(peer Key)
-	Disconnected(peer Key)
+// Open starts to listen. An address that cannot be right gives ErrBadAddress.
+func Open(config Config) (*Mesh, error) {
+	if err := config.validate(); err != nil {
+		return nil, err
+	}
+	self := Key(config.PrivateKey[ed25519.SeedSize:])
+	addrs, err := parseAddresses(config, self.id())
+	if err != nil {
+		return nil, err
+	}
+	m := &Mesh{
+		self:       self,
+		addrs:      addrs,
+		delay:      config.Delay,
+		log:        config.Log,
+		handler:    config.Handler,
+		outgoing:   newDelayLine(config.Delay),
+		incoming:   newDelayLine(config.Delay),
+		releaseLog: captureLibraryLogs(config.Log),
+		links:      make(map[Key]*link),
+	}
+	if m.host, err = newHost(config, addrs, &m.traffic); err != nil {
+		m.releaseLog()
+		return nil, fmt.Errorf("start libp2p: %w", err)
+	}
+	m.ctx, m.cancel = context.WithCancel(context.Background())
+	m.closeOnce = sync.OnceValue(m.leave)
+	if err := m.start(); err != nil {
+		return nil, errors.Join(err, m.stop())
+	}
+	return m, nil
 }
 
-// Stats counts traffic since Open.
-type Stats struct{ SentBytes, ReceivedBytes, DroppedMessages uint64 }
+// start listens last, so that the first peer to connect finds every protocol.
+func (m *Mesh) start() error {
+	if err := m.joinTopic(); err != nil {
+		return fmt.Errorf("start pubsub: %w", err)
+	}
+	m.tasks.Go(func() { m.outgoing.run(m.ctx) })
+	m.tasks.Go(func() { m.incoming.run(m.ctx) })
+	m.tasks.Go(m.watchLinks)
+	m.host.SetStreamHandler(linkProtocol, m.readStream)
+	return listen(m.host, m.addrs.listen)
+}
 
-// Mesh is one peer's end of the network.
-type Mesh struct{}
+// Addrs returns the multiaddrs, ending in /p2p/ID, that others can give as
+// Bootstrap. Those that reach farthest come first, and QUIC before TCP.
+func (m *Mesh) Addrs() []string {
+	var addrs []string
+	for _, addr := range m.ownAddrs() {
+		addrs = append(addrs, fmt.Sprintf("%s/p2p/%s", addr, m.host.ID()))
+	}
+	return addrs
+}
 
-// Open listens.
-func Open(Config) (*Mesh, error) { return nil, errors.ErrUnsupported }
+// Publish queues a copy of data for every neighbour. Pubsub knows a message by
+// its content: the same bytes again within ten seconds count as a duplicate.
+func (m *Mesh) Publish(data []byte) error {
+	if err := m.checkMessage(data, MaxPublishBytes); err != nil {
+		return err
+	}
+	data = bytes.Clone(data)
+	return m.queued(m.outgoing.addMessage(len(data), func() { m.publish(data) }))
+}
 
-// Addrs returns dialable addresses.
-func (m *Mesh) Addrs() []string { return nil }
+// Send queues a copy of data for one peer. A peer that is still being dialled
+// gets it once the link is up; one that is unknown, or has not been reached for
+// two seconds, gives ErrNotConnected.
+func (m *Mesh) Send(to Key, data []byte) error {
+	if err := m.checkMessage(data, MaxMessageBytes); err != nil {
+		return err
+	}
+	l := m.usableLink(to)
+	if l == nil {
+		return ErrNotConnected
+	}
+	frame := newFrame(frameData, data)
+	if m.delay == 0 {
+		return m.queued(l.enqueue(frame))
+	}
+	return m.queued(m.outgoing.addMessage(len(frame), func() { m.traffic.countDropUnless(l.enqueue(frame)) }))
+}
 
-// Join connects to the first Bootstrap address that answers.
-func (m *Mesh) Join(context.Context) (Key, error) { return Key{}, errors.ErrUnsupported }
+func (m *Mesh) checkMessage(data []byte, maxBytes int) error {
+	if m.closing.Load() {
+		return ErrClosed
+	}
+	if len(data) > maxBytes {
+		return fmt.Errorf("%w: %d bytes, at most %d", ErrTooLarge, len(data), maxBytes)
+	}
+	return nil
+}
 
-// Publish sends to all neighbours.
-func (m *Mesh) Publish([]byte) error { return errors.ErrUnsupported }
+func (m *Mesh) queued(ok bool) error {
+	m.traffic.countDropUnless(ok)
+	if !ok {
+		return ErrQueueFull
+	}
+	return nil
+}
 
-// Send sends to one neighbour.
-func (m *Mesh) Send(Key, []byte) error { return errors.ErrUnsupported }
+// deliver hands a neighbour's message to the handler, now or after the delay.
+func (m *Mesh) deliver(from Key, data []byte) {
+	if m.delay == 0 {
+		m.handler.Receive(from, data)
+		return
+	}
+	m.traffic.countDropUnless(m.incoming.addMessage(len(data), func() { m.handler.Receive(from, data) }))
+}
 
-// Stats returns the counters.
-func (m *Mesh) Stats() Stats { return Stats{} }
+// Close gives the neighbours half a second to take what Send has queued, tells
+// them that this peer has left, and stops. It may be called more than once.
+func (m *Mesh) Close() error { return m.closeOnce() }
 
-// Close leaves.
-func (m *Mesh) Close() error { return nil }
+func (m *Mesh) leave() error {
+	m.closing.Store(true)
+	ctx, cancel := context.WithTimeout(m.ctx, closeTimeout+min(m.delay, maxCloseDelay))
+	defer cancel()
+	for _, l := range m.sayGoodbye() {
+		select {
+		case <-l.ctx.Done():
+		case <-ctx.Done():
+		}
+	}
+	return m.stop()
+}
+
+func (m *Mesh) stop() error {
+	m.mu.Lock()
+	m.stopped = true
+	m.mu.Unlock()
+	m.cancel()
+	err := m.host.Close()
+	m.tasks.Wait()
+	m.releaseLog()
+	return err
+}
+
+// enter makes Close wait for one of libp2p's goroutines, which must then call
+// m.tasks.Done. It reports false if it is too late for that.
+func (m *Mesh) enter() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.stopped {
+		m.tasks.Add(1)
+	}
+	return !m.stopped
+}

@@ -1,0 +1,17 @@
+// Package mesh moves bytes between the peers of a match, over libp2p.
+//
+// It owns the sockets, finds every peer from the address of one, and keeps a
+// link to each. [Mesh.Publish] reaches all neighbours by pubsub and [Mesh.Send]
+// one of them by a direct stream. It knows nothing of what the bytes mean, and
+// imports nothing else of the project.
+//
+// Invariants:
+//
+//   - Publish and Send never wait for the network. Every queue is bounded.
+//   - A message travels one hop, so its sender is always the authenticated
+//     neighbour. Passing it on is the caller's decision.
+//   - A message may be lost or come twice when a link is being made or remade.
+//   - A link that is broken, silent or mute is closed and dialled again.
+//   - Until a [Config] names an address beyond loopback, nothing beyond
+//     loopback is listened on, dialled or looked up.
+package mesh

@@ -1,0 +1,108 @@
+package mesh
+
+import (
+	"context"
+	"crypto/sha256"
+	"log/slog"
+	"slices"
+	"time"
+
+	pubsub "github.com/libp2p/go-libp2p-pubsub"
+	pb "github.com/libp2p/go-libp2p-pubsub/pb"
+	"github.com/libp2p/go-libp2p/core/peer"
+)
+
+const (
+	topicName           = "thermocline/1"
+	pubsubEnvelopeBytes = 1024
+	pubsubQueueOut      = 256
+	pubsubQueueIn       = 1024
+	seenTTL             = 10 * time.Second
+)
+
+// joinTopic starts gossipsub without its gossip. All peers are neighbours, so
+// flooding one hop delivers a single copy, where the defaults deliver six.
+func (m *Mesh) joinTopic() error {
+	params := pubsub.DefaultGossipSubParams()
+	params.D, params.Dlo, params.Dhi, params.Dout, params.Dscore, params.Dlazy = 0, 0, 0, 0, 0, 0
+	params.GossipFactor = 0
+	params.Connectors = 0
+	router, err := pubsub.NewGossipSub(m.ctx, m.host,
+		pubsub.WithGossipSubParams(params),
+		pubsub.WithFloodPublish(true),
+		pubsub.WithMessageSignaturePolicy(pubsub.StrictNoSign),
+		pubsub.WithNoAuthor(),
+		pubsub.WithMessageIdFn(contentID),
+		pubsub.WithSeenMessagesTTL(seenTTL),
+		pubsub.WithMaxMessageSize(MaxPublishBytes+pubsubEnvelopeBytes),
+		pubsub.WithPeerOutboundQueueSize(pubsubQueueOut),
+		pubsub.WithValidateQueueSize(pubsubQueueIn),
+		pubsub.WithValidateWorkers(1), // more would reorder a neighbour's messages
+		pubsub.WithSubscriptionFilter(pubsub.NewAllowlistSubscriptionFilter(topicName)),
+		pubsub.WithAppSpecificRpcInspector(relistPublisher),
+		pubsub.WithRawTracer(dropTracer{&m.traffic}),
+		pubsub.WithLogger(slog.New(newLibraryHandler(m.ctx, m.log)).With("logger", "pubsub")),
+	)
+	if err != nil {
+		return err
+	}
+	if err := router.RegisterTopicValidator(topicName, m.receivePublished, pubsub.WithValidatorInline(true)); err != nil {
+		return err
+	}
+	if m.topic, err = router.Join(topicName); err != nil {
+		return err
+	}
+	// The validator takes the messages, so the topic needs no subscription to drain.
+	_, err = m.topic.Relay()
+	return err
+}
+
+// contentID names a message by its bytes. An id that the sender chose would let
+// a forgery shut out the real message.
+func contentID(message *pb.Message) string {
+	sum := sha256.Sum256(message.GetData())
+	return string(sum[:])
+}
+
+var subscribed = []*pb.RPC_SubOpts{{Topicid: new(topicName), Subscribe: new(true)}}
+
+// relistPublisher takes publishing as subscribing. Pubsub drops a peer from the
+// topic when an old stream to it closes, even if it has subscribed on a new one,
+// and the peer has no cause to subscribe again.
+func relistPublisher(_ peer.ID, rpc *pubsub.RPC) error {
+	if len(rpc.Publish) > 0 && len(rpc.Subscriptions) == 0 {
+		rpc.Subscriptions = subscribed
+	}
+	return nil
+}
+
+// receivePublished delivers a neighbour's message, and keeps pubsub from passing it on.
+func (m *Mesh) receivePublished(_ context.Context, from peer.ID, message *pubsub.Message) pubsub.ValidationResult {
+	if from == m.host.ID() {
+		return pubsub.ValidationAccept
+	}
+	key, ok := keyOf(from)
+	if !ok || len(message.Data) > MaxPublishBytes {
+		m.traffic.dropped.Add(1)
+		return pubsub.ValidationReject
+	}
+	if m.enter() {
+		defer m.tasks.Done()
+		m.deliver(key, message.Data)
+	}
+	return pubsub.ValidationIgnore
+}
+
+// publish hands data to pubsub. Pubsub silently skips a peer that the topic
+// does not list, as when a link is new, so such a peer gets it directly.
+func (m *Mesh) publish(data []byte) {
+	listed := m.topic.ListPeers()
+	m.mu.Lock()
+	for _, l := range m.links {
+		if l.usable() && !slices.Contains(listed, l.id) {
+			m.traffic.countDropUnless(l.enqueue(newFrame(frameData, data)))
+		}
+	}
+	m.mu.Unlock()
+	m.traffic.countDropUnless(m.topic.Publish(m.ctx, data) == nil)
+}

@@ -1,0 +1,106 @@
+package mesh
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/libp2p/go-libp2p/core/network"
+)
+
+// silenceTimeout is six missed keepalives. QUIC alone would wait half a minute.
+const silenceTimeout = 3 * time.Second
+
+var errGoodbye = errors.New("the peer said goodbye")
+
+// readStream takes a peer's direct stream and reads it to its end.
+func (m *Mesh) readStream(stream network.Stream) {
+	conn := stream.Conn()
+	defer conn.Close()
+	key, ok := keyOf(conn.RemotePeer())
+	if !ok || !m.enter() {
+		return
+	}
+	defer m.tasks.Done()
+	l, replaced := m.attach(key, stream)
+	if l == nil {
+		return
+	}
+	if replaced != nil {
+		// The peer has restarted or moved. Its old connections look alive from
+		// here, and would swallow all that is written to them.
+		for _, old := range m.host.Network().ConnsToPeer(l.id) {
+			if old.ID() != conn.ID() {
+				_ = old.Close()
+			}
+		}
+		_ = replaced.Reset()
+	}
+	err := m.readFrames(l, stream)
+	m.log.Debug().Stringer("neighbour", key).Err(err).Msg("link closed")
+	left := errors.Is(err, errGoodbye)
+	if m.detach(l, stream, left) && (left || isTimeout(err)) {
+		m.hangUp(l.id)
+	}
+}
+
+// attach makes stream the one on which the peer is heard. It returns the link,
+// or nil if there can be none, and the stream that had that place.
+func (m *Mesh) attach(key Key, stream network.Stream) (l *link, replaced network.Stream) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if l = m.ensureLink(key); l == nil {
+		return nil, nil
+	}
+	replaced, l.inbound = l.inbound, stream
+	m.linksVersion++
+	m.report(l, true)
+	return l, replaced
+}
+
+// detach marks the link as down, and reports true, unless stream has been replaced.
+func (m *Mesh) detach(l *link, stream network.Stream, left bool) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if l.inbound != stream {
+		return false
+	}
+	l.inbound, l.downSince = nil, time.Now()
+	if left || m.closing.Load() {
+		m.forget(l)
+	}
+	return true
+}
+
+func (m *Mesh) readFrames(l *link, stream network.Stream) error {
+	frames := newFrameReader(impatientReader{stream})
+	for {
+		kind, body, err := frames.next()
+		if err != nil {
+			return err
+		}
+		switch kind {
+		case frameData:
+			m.deliver(l.key, body)
+		case framePeers:
+			if err := m.learnPeers(l, stream.Conn().RemoteMultiaddr(), body); err != nil {
+				return err
+			}
+		case frameKeepalive:
+		case frameGoodbye:
+			return errGoodbye
+		default:
+			return fmt.Errorf("a frame has the unknown kind %d", kind)
+		}
+	}
+}
+
+// impatientReader fails after silenceTimeout without a byte, however long a frame takes.
+type impatientReader struct{ stream network.Stream }
+
+func (r impatientReader) Read(p []byte) (int, error) {
+	if err := r.stream.SetReadDeadline(time.Now().Add(silenceTimeout)); err != nil {
+		return 0, err
+	}
+	return r.stream.Read(p)
+}

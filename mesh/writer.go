@@ -1,0 +1,96 @@
+package mesh
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/libp2p/go-libp2p/core/network"
+)
+
+const (
+	dialTimeout       = 5 * time.Second
+	writeTimeout      = 10 * time.Second
+	keepaliveInterval = 500 * time.Millisecond
+	minRedialPause    = 25 * time.Millisecond
+	maxRedialPause    = time.Second
+	// The greater key of a pair waits this much longer to redial, so that the
+	// two seldom make two connections.
+	redialCourtesy = 100 * time.Millisecond
+)
+
+// keepWriting dials the peer and writes to it, again and again until it is forgotten.
+func (m *Mesh) keepWriting(l *link) {
+	pause := minRedialPause
+	for {
+		began := time.Now()
+		stream, err := m.openStream(l)
+		if err == nil {
+			err = m.writeStream(l, stream)
+			// Pubsub does not recover from losing a stream, so a link fails whole.
+			_ = stream.Conn().Close()
+			if time.Since(began) > maxRedialPause {
+				pause = minRedialPause
+			}
+		}
+		if l.ctx.Err() != nil {
+			return
+		}
+		m.log.Debug().Stringer("neighbour", l.key).Err(err).Msg("link is down; redialling")
+		if !sleep(l.ctx, pause+m.courtesy(l)) {
+			return
+		}
+		pause = min(2*pause, maxRedialPause)
+	}
+}
+
+func (m *Mesh) courtesy(l *link) time.Duration {
+	if bytes.Compare(m.self[:], l.key[:]) > 0 && m.host.Network().Connectedness(l.id) != network.Connected {
+		return redialCourtesy
+	}
+	return 0
+}
+
+func (m *Mesh) openStream(l *link) (network.Stream, error) {
+	ctx, cancel := context.WithTimeout(l.ctx, dialTimeout)
+	defer cancel()
+	if err := m.dial(ctx, m.dialInfo(l)); err != nil {
+		return nil, err
+	}
+	return m.host.NewStream(network.WithNoDial(ctx, "just dialled"), l.id, linkProtocol)
+}
+
+// writeStream writes the link's frames until the stream fails or the link ends.
+func (m *Mesh) writeStream(l *link, stream network.Stream) error {
+	ctx, cancel := context.WithCancelCause(l.ctx)
+	defer cancel(nil)
+	m.tasks.Go(func() {
+		// Nothing comes back on this stream: the read returns when it breaks.
+		_, err := stream.Read(make([]byte, 1))
+		cancel(errors.Join(errors.New("the stream ended"), err))
+	})
+	keepalive := time.NewTicker(keepaliveInterval)
+	defer keepalive.Stop()
+
+	var told peersTold
+	frame := m.peersFrame(&told)
+	for {
+		if err := stream.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+			return err
+		}
+		if _, err := stream.Write(frame); err != nil {
+			return err
+		}
+		select {
+		case frame = <-l.frames:
+			l.budget.release(len(frame))
+		case <-keepalive.C:
+			if frame = m.peersFrame(&told); frame == nil {
+				frame = newFrame(frameKeepalive, nil)
+			}
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
