@@ -1,0 +1,143 @@
+package wire
+
+import (
+	"math"
+
+	"github.com/thermocline/thermocline/consensus"
+	"github.com/thermocline/thermocline/sim"
+)
+
+// Bounds on what describes a game.
+const (
+	MaxGameNameBytes = 64 // its name and its version, each
+	MaxParamsBytes   = 4 << 10
+)
+
+// MaxKnockHops ends a knock that goes round in circles.
+const MaxKnockHops = consensus.MaxMembers
+
+const maxKnockBytes = 512
+
+// Game says which rules a peer plays by.
+type Game struct{ Name, Version string }
+
+func (w *writer) game(g Game) {
+	w.text(g.Name)
+	w.text(g.Version)
+}
+
+func (r *reader) game() Game {
+	return Game{r.text("game's name", MaxGameNameBytes), r.text("game's version", MaxGameNameBytes)}
+}
+
+// Knock asks for a seat in a match that has not started. The answer is a [Lobby] or, after the start, the [Manifest].
+type Knock struct {
+	envelope
+	Sender Key
+	Game   Game
+	Role   Role
+	Name   string
+}
+
+// Sign returns a signed copy of the knock, with the signer as its Sender.
+func (k Knock) Sign(signer Signer) *Knock {
+	w := beginSigned(kindKnock, signer)
+	w.game(k.Game)
+	w.uint(uint64(k.Role))
+	w.text(k.Name)
+	k.Sender, k.envelope = signer.Key(), seal(w, signer)
+	return &k
+}
+
+func readKnock(r *reader, verifier Verifier, packet []byte) *Knock {
+	k := new(Knock)
+	k.Sender, k.envelope = unseal(r, verifier, packet)
+	k.Game, k.Role, k.Name = r.game(), r.votingRole(), r.text("name", MaxNameBytes)
+	return k
+}
+
+// RelayedKnock is another peer's knock on its way to the founder.
+type RelayedKnock struct {
+	Hops  int
+	Knock *Knock
+}
+
+// Bytes implements [Packet].
+func (k RelayedKnock) Bytes() []byte {
+	w := begin(kindRelayedKnock)
+	w.count(k.Hops)
+	w.sized(k.Knock.raw)
+	return w.buf
+}
+
+func readRelayedKnock(r *reader, verifier Verifier) RelayedKnock {
+	return RelayedKnock{r.count("number of hops", MaxKnockHops), nested(r, verifier, kindKnock, maxKnockBytes, readKnock)}
+}
+
+// Lobby is how a match stands before its start, as far as the sender knows.
+type Lobby struct {
+	Pulse   uint64 // rises while the founder lives
+	Game    Game
+	Params  []byte
+	Players int      // how many the founder waits for
+	Members []Member // who is in so far, the founder first
+}
+
+// Bytes implements [Packet].
+func (l Lobby) Bytes() []byte {
+	w := begin(kindLobby)
+	w.uint(l.Pulse)
+	w.game(l.Game)
+	w.sized(l.Params)
+	w.count(l.Players)
+	w.roster(l.Members)
+	return w.buf
+}
+
+func readLobby(r *reader) Lobby {
+	return Lobby{
+		r.uint("pulse", math.MaxUint64), r.game(), r.params(),
+		r.count("number of players", consensus.MaxMembers), r.roster(),
+	}
+}
+
+func (r *reader) params() []byte { return r.sized("size of the parameters", MaxParamsBytes) }
+
+// Manifest is all that the members of a match must share at its start. The founder signs it.
+type Manifest struct {
+	envelope
+	Founder Key
+	Nonce   [16]byte
+	Game    Game
+	Params  []byte
+	Members []Member
+	// Tick and World are where the match starts: zero, unless it carries on the world of an earlier one.
+	Tick  sim.Tick
+	World [32]byte
+}
+
+// ID returns the id of the match.
+func (m *Manifest) ID() MatchID { return MatchID(m.digest) }
+
+// Sign returns a signed copy of the manifest, with the signer as its Founder.
+func (m Manifest) Sign(signer Signer) *Manifest {
+	w := beginSigned(kindManifest, signer)
+	w.fixed(m.Nonce[:])
+	w.game(m.Game)
+	w.sized(m.Params)
+	w.roster(m.Members)
+	w.uint(uint64(m.Tick))
+	w.fixed(m.World[:])
+	m.Founder, m.envelope = signer.Key(), seal(w, signer)
+	return &m
+}
+
+func readManifest(r *reader, verifier Verifier, packet []byte) *Manifest {
+	m := new(Manifest)
+	m.Founder, m.envelope = unseal(r, verifier, packet)
+	r.fixed(m.Nonce[:])
+	m.Game, m.Params, m.Members = r.game(), r.params(), r.roster()
+	m.Tick = sim.Tick(r.uint("tick", maxTick))
+	r.fixed(m.World[:])
+	return m
+}

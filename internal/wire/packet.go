@@ -1,0 +1,106 @@
+package wire
+
+import (
+	"fmt"
+	"math"
+)
+
+// Version is the version of the protocol. It is the first byte of every packet.
+const Version = 1
+
+// MaxPacketBytes bounds every packet.
+const MaxPacketBytes = 1 << 20
+
+// Packet is one message between peers.
+type Packet interface {
+	// Bytes returns what [Open] takes. The caller must not change them.
+	Bytes() []byte
+}
+
+// kind is the second byte of every packet.
+type kind uint8
+
+const (
+	kindBeat kind = iota + 1
+	kindBeats
+	kindProof
+	kindGapRequest
+	kindForwardRequest
+	kindRepeatRequest
+	kindRoundRequest
+	kindRoundAnswer
+	kindKnock
+	kindRelayedKnock
+	kindLobby
+	kindManifest
+)
+
+func begin(k kind) *writer {
+	return &writer{buf: append(make([]byte, 0, 320), Version, byte(k))}
+}
+
+func (r *reader) header() kind {
+	if version := r.uint("version", math.MaxInt8); version != Version {
+		r.fail(fmt.Errorf("it is of protocol version %d, not %d", version, Version))
+	}
+	return kind(r.uint("kind", math.MaxInt8))
+}
+
+// nested reads a whole packet of one kind within another.
+func nested[P Packet](r *reader, verifier Verifier, want kind, limit int, read func(*reader, Verifier, []byte) P) P {
+	data := r.sized("size of an inner packet", limit)
+	inner := reader{rest: data}
+	if got := inner.header(); got != want {
+		inner.fail(fmt.Errorf("an inner packet is of kind %d, not %d", got, want))
+	}
+	packet := read(&inner, verifier, data)
+	if err := inner.end(); err != nil {
+		r.fail(err)
+	}
+	return packet
+}
+
+// Open decodes a packet and checks every signature in it. The packet keeps data.
+func Open(verifier Verifier, data []byte) (Packet, error) {
+	if len(data) > MaxPacketBytes {
+		return nil, fmt.Errorf("bad packet: %d bytes are more than %d", len(data), MaxPacketBytes)
+	}
+	r := &reader{rest: data}
+	packet := readPacket(r, verifier, data)
+	if err := r.end(); err != nil {
+		return nil, fmt.Errorf("bad packet: %w", err)
+	}
+	return packet, nil
+}
+
+func readPacket(r *reader, verifier Verifier, data []byte) Packet {
+	switch k := r.header(); k {
+	case kindBeat:
+		return readBeat(r, verifier, data)
+	case kindBeats:
+		return Beats(r.beats(verifier, MaxBeatsPerPacket))
+	case kindProof:
+		return readProof(r, verifier)
+	case kindGapRequest:
+		return readGapRequest(r)
+	case kindForwardRequest:
+		return readForwardRequest(r)
+	case kindRepeatRequest:
+		return RepeatRequest{}
+	case kindRoundRequest:
+		return readRoundRequest(r)
+	case kindRoundAnswer:
+		return readRoundAnswer(r, verifier)
+	case kindKnock:
+		return readKnock(r, verifier, data)
+	case kindRelayedKnock:
+		return readRelayedKnock(r, verifier)
+	case kindLobby:
+		return readLobby(r)
+	case kindManifest:
+		return readManifest(r, verifier, data)
+	default:
+		r.fail(fmt.Errorf("its kind %d is unknown", k))
+		return nil
+	}
+}

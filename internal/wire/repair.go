@@ -1,0 +1,124 @@
+package wire
+
+import (
+	"math"
+
+	"github.com/thermocline/thermocline/consensus"
+)
+
+// The packets in this file are not signed: they concern only the link that they travel on, whose ends know each other.
+
+const (
+	// MaxBeatsPerPacket bounds [Beats].
+	MaxBeatsPerPacket = 32
+	// MaxVoteBeats bounds [RoundAnswer.Votes], so that the largest answer fits a packet.
+	MaxVoteBeats = 96
+)
+
+// Beats passes on beats that the receiver may have missed, oldest first.
+type Beats []*Beat
+
+// Bytes implements [Packet].
+func (b Beats) Bytes() []byte {
+	w := begin(kindBeats)
+	w.beats(b)
+	return w.buf
+}
+
+func (w *writer) beats(beats []*Beat) {
+	w.count(len(beats))
+	for _, beat := range beats {
+		w.sized(beat.raw)
+	}
+}
+
+func (r *reader) beat(verifier Verifier) *Beat {
+	return nested(r, verifier, kindBeat, MaxBeatBytes, readBeat)
+}
+
+func (r *reader) beats(verifier Verifier, limit int) []*Beat {
+	beats := make([]*Beat, r.count("number of beats", limit))
+	for i := 0; i < len(beats) && r.err == nil; i++ {
+		beats[i] = r.beat(verifier)
+	}
+	return beats
+}
+
+// GapRequest asks for some beats of one sender. The answer is [Beats].
+type GapRequest struct {
+	Sender  Key
+	First   uint64
+	Missing uint32 // bit i stands for the number First+i
+}
+
+// Bytes implements [Packet].
+func (q GapRequest) Bytes() []byte {
+	w := begin(kindGapRequest)
+	w.fixed(q.Sender[:])
+	w.uint(q.First)
+	w.uint(uint64(q.Missing))
+	return w.buf
+}
+
+func readGapRequest(r *reader) GapRequest {
+	return GapRequest{r.key(), r.beatNumber(), uint32(r.uint("set of numbers", math.MaxUint32))}
+}
+
+// ForwardRequest asks the receiver to pass on a sender's beats for a while.
+type ForwardRequest struct {
+	Sender Key
+	After  uint64 // the highest number that the asker has
+}
+
+// Bytes implements [Packet].
+func (q ForwardRequest) Bytes() []byte {
+	w := begin(kindForwardRequest)
+	w.fixed(q.Sender[:])
+	w.uint(q.After)
+	return w.buf
+}
+
+func readForwardRequest(r *reader) ForwardRequest { return ForwardRequest{r.key(), r.beatNumber()} }
+
+// RepeatRequest tells the receiver that its beats are being lost on this link, so that it repeats them for a while.
+type RepeatRequest struct{}
+
+// Bytes implements [Packet].
+func (RepeatRequest) Bytes() []byte { return begin(kindRepeatRequest).buf }
+
+// RoundRequest asks for a round's batches and votes. The answer is [RoundAnswer].
+type RoundRequest struct {
+	Round consensus.Round
+	Value consensus.Value // whose batches the asker lacks; zero for whichever the receiver holds
+}
+
+// Bytes implements [Packet].
+func (q RoundRequest) Bytes() []byte {
+	w := begin(kindRoundRequest)
+	w.uint(uint64(q.Round))
+	w.value(q.Value)
+	return w.buf
+}
+
+func readRoundRequest(r *reader) RoundRequest { return RoundRequest{r.round(), r.value()} }
+
+// RoundAnswer carries the beats that hold a round's batches and votes. They come together, so that the receiver
+// can take a whole value or a whole quorum even when a liar has used up its own share of storage.
+type RoundAnswer struct {
+	Round   consensus.Round
+	Batches []*Beat // at most one per member
+	Votes   []*Beat
+}
+
+// Bytes implements [Packet].
+func (a RoundAnswer) Bytes() []byte {
+	w := begin(kindRoundAnswer)
+	w.uint(uint64(a.Round))
+	w.beats(a.Batches)
+	w.beats(a.Votes)
+	return w.buf
+}
+
+func readRoundAnswer(r *reader, verifier Verifier) RoundAnswer {
+	return RoundAnswer{r.round(), r.beats(verifier, consensus.MaxMembers), r.beats(verifier, MaxVoteBeats)}
+}
