@@ -1,0 +1,89 @@
+package match
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+
+	"github.com/thermocline/thermocline/internal/wire"
+	"github.com/thermocline/thermocline/sim"
+)
+
+const (
+	ticksPerCheckpoint = 1000
+	keptClaims         = keptRounds/roundsPerSecond + 2
+)
+
+// claims holds a member's last checkpoints.
+type claims [keptClaims]wire.Checkpoint
+
+func (c *claims) slot(tick sim.Tick) *wire.Checkpoint { return &c[tick/ticksPerCheckpoint%keptClaims] }
+
+// checkpoints holds this peer's own against those that a quorum has signed.
+type checkpoints struct {
+	own      claims
+	unsent   wire.Checkpoint
+	judged   sim.Tick // the newest that was compared with a certified one
+	diverged bool
+	desyncs  uint64
+}
+
+func (c *checkpoints) takeUnsent() (unsent wire.Checkpoint) {
+	unsent, c.unsent = c.unsent, wire.Checkpoint{}
+	return unsent
+}
+
+// checkpoint binds a world's hash to its tick and the membership, and queues the result for the next beat.
+func (m *Match) checkpoint(event Checkpointed) {
+	text := binary.BigEndian.AppendUint64([]byte("thermocline checkpoint 1\x00"), uint64(event.Tick))
+	text = append(text, event.World[:]...)
+	text = append(text, m.membership.at(roundOf(event.Tick)).digest[:]...)
+	own := wire.Checkpoint{Tick: event.Tick, Hash: sha256.Sum256(text)}
+
+	*m.checkpoints.own.slot(own.Tick), m.checkpoints.unsent = own, own
+	m.out.Checkpoints = append(m.out.Checkpoints, own)
+	m.judgeCheckpoint(own.Tick)
+
+	for _, p := range m.peers { // again, for those whom a partition kept from it
+		if p.proof != nil {
+			m.spreadProof(p)
+		}
+	}
+}
+
+func (m *Match) takeClaim(p *peer, claim wire.Checkpoint) {
+	if slot := p.claims.slot(claim.Tick); claim.Tick > slot.Tick {
+		*slot = claim
+		m.judgeCheckpoint(claim.Tick)
+	}
+}
+
+// judgeCheckpoint counts a desync when this peer's hash first differs from a certified one.
+func (m *Match) judgeCheckpoint(tick sim.Tick) {
+	c := &m.checkpoints
+	own := *c.own.slot(tick)
+	if own.Tick != tick || tick <= c.judged {
+		return
+	}
+	certified, ok := m.certifiedCheckpoint(tick)
+	if !ok {
+		return
+	}
+	if own != certified && !c.diverged {
+		c.desyncs++
+		m.warnf("desync: this peer's world at tick %d differs from the one that a quorum has signed", tick)
+	}
+	c.judged, c.diverged = tick, own != certified
+}
+
+func (m *Match) certifiedCheckpoint(tick sim.Tick) (wire.Checkpoint, bool) {
+	roster := m.membership.at(roundOf(tick))
+	signers := map[wire.Checkpoint]int{}
+	for _, member := range roster.members {
+		if claim := *m.peerOf(member.Key).claims.slot(tick); claim.Tick == tick {
+			if signers[claim]++; signers[claim] >= roster.quorum() {
+				return claim, true
+			}
+		}
+	}
+	return wire.Checkpoint{}, false
+}

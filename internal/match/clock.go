@@ -1,0 +1,88 @@
+package match
+
+import (
+	"slices"
+	"time"
+
+	"github.com/thermocline/thermocline/consensus"
+	"github.com/thermocline/thermocline/internal/wire"
+	"github.com/thermocline/thermocline/sim"
+)
+
+const (
+	roundLength = wire.TicksPerRound * time.Millisecond
+
+	jumpBeyond = 100 * time.Millisecond
+	// deadBand ignores an error that jitter explains. Jitter only ever makes the others seem behind,
+	// so without it all would slow down for each other.
+	deadBand = 5 * time.Millisecond
+	// slewOver is the time in which the clock would make up its error, were the slew not bounded.
+	slewOver        = 500 * time.Millisecond
+	maxSlewPerMille = 50
+)
+
+func firstTick(round consensus.Round) sim.Tick    { return sim.Tick(round) * wire.TicksPerRound }
+func roundOf(tick sim.Tick) consensus.Round       { return consensus.Round(tick / wire.TicksPerRound) }
+func startOf(round consensus.Round) time.Duration { return time.Duration(round) * roundLength }
+func roundAt(matchTime time.Duration) consensus.Round {
+	return consensus.Round(matchTime / roundLength)
+}
+
+// clock turns local time into match time. It runs at a steady rate from its last change, up to a limit.
+type clock struct {
+	anchor       time.Duration // the local time of the last change
+	reading      time.Duration // the match time then
+	slewPerMille time.Duration
+	limit        time.Duration
+	held         time.Duration // by the limit, before the anchor
+}
+
+func (c *clock) unlimitedAt(now time.Duration) time.Duration {
+	elapsed := now - c.anchor
+	return c.reading + elapsed + elapsed/1000*c.slewPerMille
+}
+
+func (c *clock) at(now time.Duration) time.Duration { return min(c.unlimitedAt(now), c.limit) }
+
+func (c *clock) pausedAt(now time.Duration) bool { return c.unlimitedAt(now) >= c.limit }
+
+// heldAt returns how long, in all, the limit has held the clock.
+func (c *clock) heldAt(now time.Duration) time.Duration {
+	return c.held + (c.unlimitedAt(now)-c.at(now))*1000/(1000+c.slewPerMille)
+}
+
+func (c *clock) reanchor(now time.Duration) {
+	c.anchor, c.reading, c.held = now, c.at(now), c.heldAt(now)
+}
+
+func (c *clock) raiseLimit(now, limit time.Duration) {
+	c.reanchor(now)
+	c.limit = limit
+}
+
+// follow steers towards the median of the clocks, this one among them, if they are a quorum. It sorts them.
+func (c *clock) follow(now time.Duration, clocks []time.Duration, quorum int) {
+	c.reanchor(now)
+	c.slewPerMille = 0
+	if len(clocks) < quorum {
+		return
+	}
+	slices.Sort(clocks)
+	median := (clocks[(len(clocks)-1)/2] + clocks[len(clocks)/2]) / 2
+	behind := median - c.reading
+	if behind > jumpBeyond {
+		c.reading = min(median, c.limit)
+		return
+	}
+	behind -= min(max(behind, -deadBand), deadBand)
+	c.slewPerMille = min(max(behind/(slewOver/1000), -maxSlewPerMille), maxSlewPerMille)
+}
+
+// untilRoundEnds returns the local time that the current round has left; while paused, a round's length.
+func (c *clock) untilRoundEnds(now time.Duration) time.Duration {
+	if c.pausedAt(now) {
+		return roundLength
+	}
+	left := roundLength - c.at(now)%roundLength
+	return left*1000/(1000+c.slewPerMille) + time.Microsecond // rounding must not leave it short
+}

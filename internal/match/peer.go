@@ -1,0 +1,67 @@
+package match
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/thermocline/thermocline/consensus"
+	"github.com/thermocline/thermocline/internal/wire"
+)
+
+// keptBeats is how many of each member's beats are kept, to fill others' gaps: five seconds' worth.
+const keptBeats = 256
+
+// peer is all that is known of one member.
+type peer struct {
+	wire.Member
+	link    link
+	beats   beatLog
+	heardAt time.Duration   // when a new beat last came, by any path
+	open    consensus.Round // the first round that it has not reported final
+	early   []earlyBeat
+	repair  repair
+	claims  claims
+	proof   *wire.Proof // that it lies
+}
+
+func (p *peer) String() string {
+	if p.Role == wire.Player {
+		return fmt.Sprintf("player %d %q", p.Player, p.Name)
+	}
+	return fmt.Sprintf("%s %q", p.Role, p.Name)
+}
+
+// peerOf returns the member with a key, or nil.
+func (m *Match) peerOf(key wire.Key) *peer {
+	for _, p := range m.peers {
+		if p.Key == key {
+			return p
+		}
+	}
+	return nil
+}
+
+// beatLog holds a member's last beats by number.
+type beatLog struct {
+	ring    [keptBeats]*wire.Beat
+	highest uint64
+}
+
+// lowest is the first number that the log has room for.
+func (l *beatLog) lowest() uint64 { return max(l.highest, keptBeats) - keptBeats + 1 }
+
+func (l *beatLog) get(number uint64) *wire.Beat {
+	if beat := l.ring[number%keptBeats]; beat != nil && beat.Number == number {
+		return beat
+	}
+	return nil
+}
+
+// add reports whether the beat was recent enough to keep.
+func (l *beatLog) add(beat *wire.Beat) bool {
+	if beat.Number < l.lowest() {
+		return false
+	}
+	l.ring[beat.Number%keptBeats], l.highest = beat, max(l.highest, beat.Number)
+	return true
+}

@@ -1,0 +1,36 @@
+package match
+
+import "github.com/thermocline/thermocline/internal/wire"
+
+func (m *Match) takeProof(from wire.Key, proof wire.Proof) {
+	if m.senderOf(proof.A) != nil {
+		m.accuse(proof)
+	}
+	m.takeBeat(from, proof.A)
+	m.takeBeat(from, proof.B)
+}
+
+// accuse keeps the first proof that a member lies, and sends it to all.
+func (m *Match) accuse(proof wire.Proof) {
+	liar := m.peerOf(proof.A.Sender)
+	if liar.proof != nil {
+		return
+	}
+	liar.proof = &proof
+	m.warnf("%s is proven to lie: it signed %s", liar, proof.Lie())
+	for _, r := range m.ledger.open {
+		if r != nil {
+			r.markLiar(liar.Key)
+		}
+	}
+	m.spreadProof(liar)
+}
+
+// spreadProof sends to each member in turn: pubsub would take a second peer's copy for a duplicate.
+func (m *Match) spreadProof(liar *peer) {
+	for _, p := range m.peers {
+		if p != m.self && p != liar {
+			m.send(p.Key, *liar.proof)
+		}
+	}
+}

@@ -1,0 +1,198 @@
+package match
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/thermocline/thermocline/consensus"
+	"github.com/thermocline/thermocline/internal/wire"
+)
+
+const (
+	liveWithin = 300 * time.Millisecond
+
+	askGapEvery = 40 * time.Millisecond
+
+	forwardAfter    = 60 * time.Millisecond
+	forwardLasts    = 500 * time.Millisecond
+	renewEvery      = 100 * time.Millisecond
+	forwarderGets   = 200 * time.Millisecond // to bring a result, before another is asked
+	forwardCatchUp  = 8                      // beats that a forwarder sends at once
+	repeatLasts     = time.Second
+	repeatedBeats   = 3 // the new one included
+	askRepeatsEvery = 200 * time.Millisecond
+)
+
+// repair is what is asked, and granted, to get one member's beats through.
+type repair struct {
+	gap turns
+
+	forwarder      *peer // who has been asked to pass them on to this peer
+	forwarderSince time.Duration
+	forwarders     turns
+	forwardTo      []grant // who has asked this peer to; at most one per member
+
+	askRepeatsAt time.Duration
+	repeatUntil  time.Duration // this peer repeats its own beats to the member
+}
+
+type grant struct {
+	to    *peer
+	until time.Duration
+}
+
+// turns spaces out the requests for one thing, and sends each to the next peer.
+type turns struct {
+	taken int
+	dueAt time.Duration
+}
+
+func (t *turns) next(peers []*peer) *peer {
+	t.taken++
+	return peers[(t.taken-1)%len(peers)]
+}
+
+// nearestLive returns the members that are heard directly, by rising round trip.
+func (m *Match) nearestLive() []*peer {
+	live := make([]*peer, 0, len(m.peers))
+	var trips [consensus.MaxMembers]time.Duration
+	for _, p := range m.peers {
+		if p.link.heardWithin(m.now, liveWithin) {
+			trip := cmp.Or(p.link.roundTrip(m.now), time.Hour)
+			i, _ := slices.BinarySearch(trips[:len(live)], trip)
+			copy(trips[i+1:], trips[i:])
+			trips[i], live = trip, slices.Insert(live, i, p)
+		}
+	}
+	return live
+}
+
+func (m *Match) repairLinks(live []*peer) {
+	for _, p := range m.peers {
+		if p == m.self {
+			continue
+		}
+		m.askForGap(p, live)
+		m.askForForwarding(p, live)
+		if m.now < p.link.losingUntil && m.now >= p.repair.askRepeatsAt {
+			p.repair.askRepeatsAt = m.now + askRepeatsEvery
+			m.send(p.Key, wire.RepeatRequest{})
+		}
+	}
+}
+
+func (m *Match) askForGap(sender *peer, live []*peer) {
+	gap := &sender.repair.gap
+	request := m.gapOf(sender)
+	if request.Missing == 0 {
+		*gap = turns{}
+	} else if len(live) > 0 && m.now >= gap.dueAt {
+		helper := gap.next(live)
+		gap.dueAt = m.dueAfter(askGapEvery, live[0].link.roundTrip(m.now)/4)
+		m.send(helper.Key, request)
+	}
+}
+
+// dueAfter returns when to ask again: after the longer of two spans, less the little by which a beat may come early.
+func (m *Match) dueAfter(a, b time.Duration) time.Duration { return m.now + max(a, b) - roundLength/4 }
+
+// gapOf names the oldest of a sender's missing beats that can still matter.
+func (m *Match) gapOf(sender *peer) wire.GapRequest {
+	request := wire.GapRequest{Sender: sender.Key}
+	for number := sender.beats.highest; number >= sender.beats.lowest(); number-- {
+		beat := sender.beats.get(number)
+		if beat == nil {
+			request.Missing = request.Missing<<(max(request.First, number)-number) | 1
+			request.First = number
+		} else if beat.Clock+cutoff < startOf(m.ledger.first) {
+			break // all before it speak of final rounds
+		}
+	}
+	return request
+}
+
+func (m *Match) askForForwarding(sender *peer, live []*peer) {
+	r := &sender.repair
+	if m.now-sender.link.heardAt <= forwardAfter {
+		r.forwarder, r.forwarders = nil, turns{}
+		return
+	}
+	if r.forwarder == nil || m.now-max(r.forwarderSince, sender.heardAt) > forwarderGets {
+		others := slices.DeleteFunc(slices.Clone(live), func(p *peer) bool { return p == sender })
+		if len(others) == 0 {
+			return
+		}
+		r.forwarder, r.forwarderSince, r.forwarders.dueAt = r.forwarders.next(others), m.now, 0
+	}
+	if m.now >= r.forwarders.dueAt {
+		r.forwarders.dueAt = m.dueAfter(renewEvery, 0)
+		m.send(r.forwarder.Key, wire.ForwardRequest{Sender: sender.Key, After: sender.beats.highest})
+	}
+}
+
+// serve answers a member's request.
+func (m *Match) serve(asker *peer, request wire.Packet) {
+	switch request := request.(type) {
+	case wire.GapRequest:
+		m.sendBeats(asker, m.peerOf(request.Sender), request.First, request.Missing)
+	case wire.ForwardRequest:
+		m.grantForwarding(asker, request)
+	case wire.RepeatRequest:
+		asker.repair.repeatUntil = m.now + repeatLasts
+	case wire.RoundRequest:
+		m.answerRound(asker, request)
+	}
+}
+
+// sendBeats sends those of a sender's beats that are held, where bit i of numbers stands for first+i.
+func (m *Match) sendBeats(to, sender *peer, first uint64, numbers uint32) {
+	var beats wire.Beats
+	for number := first; numbers != 0 && sender != nil; number, numbers = number+1, numbers>>1 {
+		if beat := sender.beats.get(number); beat != nil && numbers&1 != 0 {
+			beats = append(beats, beat)
+		}
+	}
+	if len(beats) > 0 {
+		m.send(to.Key, beats)
+	}
+}
+
+// sendLastBeats sends up to count of a sender's newest beats, as far as their numbers are above after.
+func (m *Match) sendLastBeats(to, sender *peer, count, after uint64) {
+	first := max(after, max(sender.beats.highest, count)-count) + 1
+	m.sendBeats(to, sender, first, 1<<count-1)
+}
+
+func (m *Match) grantForwarding(asker *peer, request wire.ForwardRequest) {
+	sender := m.peerOf(request.Sender)
+	if sender == nil || sender == m.self {
+		return
+	}
+	grants := &sender.repair.forwardTo
+	i := slices.IndexFunc(*grants, func(g grant) bool { return g.to == asker })
+	if i < 0 {
+		i, *grants = len(*grants), append(*grants, grant{to: asker})
+	}
+	if (*grants)[i].until <= m.now {
+		m.sendLastBeats(asker, sender, forwardCatchUp, request.After)
+	}
+	(*grants)[i].until = m.now + forwardLasts
+}
+
+// forward passes a new beat on to those who have asked for its sender's.
+func (m *Match) forward(sender *peer, beat *wire.Beat, from wire.Key) {
+	for _, g := range sender.repair.forwardTo {
+		if m.now < g.until && g.to.Key != from {
+			m.send(g.to.Key, beat)
+		}
+	}
+}
+
+func (m *Match) repeatBeats() {
+	for _, p := range m.peers {
+		if m.now < p.repair.repeatUntil {
+			m.sendLastBeats(p, m.self, repeatedBeats, 0)
+		}
+	}
+}
