@@ -84,10 +84,13 @@ func TestTheWatchdogRemakesALinkThatStaysOutOfTheTopic(t *testing.T) {
 	})
 }
 
-func TestAClosedConnectionIsRedialledEveryTime(t *testing.T) {
+func TestAClosedConnectionIsRedialledWhateverTheBackoff(t *testing.T) {
 	simulate(t, func(t *testing.T, n *testNet) {
 		peers := n.chain(2)
 		for i := range 10 {
+			for j, p := range peers { // as a refused dial would
+				swarmOf(p.host).Backoff().AddBackoff(peers[1-j].host.ID(), peers[1-j].ownAddrs()[0])
+			}
 			peers[i%2].hangUp(peers[1-i%2].host.ID())
 			time.Sleep(2 * oneWay)
 			awaitLinked(t, 500*time.Millisecond, peers...)

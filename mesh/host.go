@@ -1,7 +1,6 @@
 package mesh
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,18 +8,15 @@ import (
 
 	"github.com/libp2p/go-libp2p"
 	"github.com/libp2p/go-libp2p/core/connmgr"
-	"github.com/libp2p/go-libp2p/core/control"
 	"github.com/libp2p/go-libp2p/core/crypto"
 	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/network"
-	"github.com/libp2p/go-libp2p/core/peer"
 	rcmgr "github.com/libp2p/go-libp2p/p2p/host/resource-manager"
 	"github.com/libp2p/go-libp2p/p2p/net/swarm"
 	quic "github.com/libp2p/go-libp2p/p2p/transport/quic"
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
 	"github.com/libp2p/go-libp2p/x/rate"
 	ma "github.com/multiformats/go-multiaddr"
-	manet "github.com/multiformats/go-multiaddr/net"
 )
 
 // A whole match may sit behind one IP address, and libp2p would let in eight.
@@ -63,6 +59,9 @@ func newHost(config Config, addrs addresses, counter *traffic) (host.Host, error
 	if addrs.confined {
 		options = append(options, libp2p.ConnectionGater(loopbackOnly{}), libp2p.MultiaddrResolver(loopbackOnly{}))
 	}
+	if addrs.confined && config.Transport == nil {
+		options = append(options, libp2p.QUICReuse(newLoopbackSockets))
+	}
 	h, err := libp2p.New(options...)
 	if err != nil {
 		return nil, errors.Join(err, resources.Close())
@@ -103,35 +102,3 @@ func listen(h host.Host, addrs []listenAddr) error {
 }
 
 func swarmOf(h host.Host) *swarm.Swarm { return h.Network().(*swarm.Swarm) }
-
-// loopbackOnly keeps a host from dialling, accepting or looking up anything
-// beyond loopback, whichever protocol told it of the address.
-type loopbackOnly struct{}
-
-var errConfined = errors.New("names are not looked up while the mesh keeps to loopback")
-
-func (loopbackOnly) InterceptAddrDial(_ peer.ID, addr ma.Multiaddr) bool {
-	return manet.IsIPLoopback(addr)
-}
-
-func (loopbackOnly) InterceptAccept(conn network.ConnMultiaddrs) bool {
-	return manet.IsIPLoopback(conn.RemoteMultiaddr())
-}
-
-func (loopbackOnly) InterceptPeerDial(peer.ID) bool { return true }
-
-func (loopbackOnly) InterceptSecured(network.Direction, peer.ID, network.ConnMultiaddrs) bool {
-	return true
-}
-
-func (loopbackOnly) InterceptUpgraded(network.Conn) (bool, control.DisconnectReason) {
-	return true, 0
-}
-
-func (loopbackOnly) ResolveDNSAddr(context.Context, peer.ID, ma.Multiaddr, int, int) ([]ma.Multiaddr, error) {
-	return nil, errConfined
-}
-
-func (loopbackOnly) ResolveDNSComponent(context.Context, ma.Multiaddr, int) ([]ma.Multiaddr, error) {
-	return nil, errConfined
-}

@@ -116,6 +116,24 @@ func TestAMeshOnLoopbackDialsNothingElseUntilTheUserNamesIt(t *testing.T) {
 	}
 }
 
+func TestDiallingQUICWithoutAListenerOpensOnlyALoopbackSocket(t *testing.T) {
+	contact := openPeer(t, 1, Config{Listen: []string{"/ip4/127.0.0.1/udp/0/quic-v1"}})
+	p := openPeer(t, 2, Config{Listen: []string{"/ip4/127.0.0.1/tcp/0"}, Bootstrap: contact.Addrs()}).join()
+	if local := p.host.Network().Conns()[0].LocalMultiaddr().String(); !strings.HasPrefix(local, "/ip4/127.0.0.1/") {
+		t.Errorf("it dialled from %s", local)
+	}
+}
+
+func TestAClosedTCPPortFailsTheJoinWithItsCause(t *testing.T) {
+	gone := openPeer(t, 1, Config{Listen: []string{"/ip4/127.0.0.1/tcp/0"}})
+	addrs := gone.Addrs()
+	p := openPeer(t, 2, Config{Bootstrap: addrs})
+	must(t, gone.Close())
+	if _, err := p.Join(t.Context()); err == nil || !strings.Contains(err.Error(), addrs[0]+" (") || strings.Contains(err.Error(), "\n") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAPortInUseIsAnError(t *testing.T) {
 	for _, addr := range openPeer(t, 1, Config{}).Addrs() {
 		taken, _, _ := strings.Cut(addr, "/p2p/")

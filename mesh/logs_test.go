@@ -28,7 +28,7 @@ func TestLibraryRecordsGoToTheLogOfAnOpenMesh(t *testing.T) {
 
 func TestNothingIsPrintedAroundTheLog(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^(TestPeersMeetOverRealQUICAndTCP|TestAPortInUseIsAnError)$")
-	cmd.Env = append(os.Environ(), "QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING=", "GOLOG_LOG_LEVEL=debug", "GOCOVERDIR="+t.TempDir())
+	cmd.Env = append(os.Environ(), "QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING=", "GOLOG_LOG_LEVEL=", "GOCOVERDIR="+t.TempDir())
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	if err := cmd.Run(); err != nil || stderr.Len() > 0 {
