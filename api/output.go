@@ -24,6 +24,7 @@ type Tally struct {
 	Final   int `json:"final"`
 	Dropped int `json:"dropped"`
 	Refused int `json:"refused,omitempty"` // not accepted by the peer, so they had no receipt
+	Pending int `json:"pending,omitempty"` // undecided when the bot stopped
 }
 
 // Summary is the result of a whole match.

@@ -1,0 +1,187 @@
+// Package controltest has a fake peer, for tests of the control API and of its clients. The test decides
+// when its match starts and what becomes of each input.
+package controltest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/rs/zerolog"
+
+	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/internal/control"
+	"github.com/thermocline/thermocline/sim"
+)
+
+// Peer is a [control.Peer] with no match behind it. It takes any JSON object as an input. Its world has one
+// entity, which tells the layer and the filter that were asked for.
+type Peer struct {
+	started chan struct{}
+
+	mu       sync.Mutex
+	changed  chan struct{} // closed and replaced at each change
+	status   api.Status
+	refusal  error
+	outcome  api.Outcome // of new inputs
+	inputs   []string
+	receipts []api.Receipt
+}
+
+// NewPeer returns a peer that waits for a match of the named game, in which it will be player 2.
+func NewPeer(game string) *Peer {
+	return &Peer{
+		started: make(chan struct{}),
+		changed: make(chan struct{}),
+		status:  api.Status{Game: game, Peer: "peer-b", Role: api.Player, State: api.Waiting},
+		refusal: api.ErrNotRunning,
+		outcome: api.Pending,
+	}
+}
+
+// Serve puts the peer's control API on a free port of loopback. Calling stop again does nothing.
+func (p *Peer) Serve() (url string, stop func()) {
+	server, err := control.Listen("127.0.0.1:0")
+	if err != nil {
+		panic(err)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	served := make(chan error, 1)
+	go func() { served <- server.Serve(ctx, p, zerolog.Nop()) }()
+	return server.URL(), sync.OnceFunc(func() {
+		cancel()
+		if err := <-served; err != nil {
+			panic(err)
+		}
+	})
+}
+
+func (p *Peer) change(apply func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	apply()
+	close(p.changed)
+	p.changed = make(chan struct{})
+}
+
+// waitUntil calls done with the lock held.
+func (p *Peer) waitUntil(ctx context.Context, done func() bool) error {
+	for {
+		p.mu.Lock()
+		isDone, changed := done(), p.changed
+		p.mu.Unlock()
+		if isDone {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Start starts the match with these parameters.
+func (p *Peer) Start(params string) {
+	p.change(func() {
+		p.status.State, p.status.Match, p.status.Player = api.Running, new("c0ffee"), new(sim.Player(2))
+		p.status.Params, p.refusal = json.RawMessage(params), nil
+	})
+	close(p.started)
+}
+
+// EditStatus changes what Status returns.
+func (p *Peer) EditStatus(edit func(*api.Status)) { p.change(func() { edit(&p.status) }) }
+
+// Refuse makes Ping, Post and AppendState fail with err, or work again with nil.
+func (p *Peer) Refuse(err error) { p.change(func() { p.refusal = err }) }
+
+// DecideAll gives every input from now on this outcome at once.
+func (p *Peer) DecideAll(outcome api.Outcome) { p.change(func() { p.outcome = outcome }) }
+
+// Decide gives one input its outcome. Ids count from 1.
+func (p *Peer) Decide(id api.InputID, outcome api.Outcome) {
+	p.change(func() { p.receipts[id-1].Outcome = outcome })
+}
+
+// Inputs returns the accepted inputs, once there are at least so many or ctx has ended.
+func (p *Peer) Inputs(ctx context.Context, atLeast int) (inputs []string) {
+	_ = p.waitUntil(ctx, func() bool {
+		inputs = slices.Clone(p.inputs)
+		return len(inputs) >= atLeast
+	})
+	return inputs
+}
+
+// Started implements [control.Peer].
+func (p *Peer) Started() <-chan struct{} { return p.started }
+
+// Ping implements [control.Peer].
+func (p *Peer) Ping(context.Context) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.refusal
+}
+
+// Status implements [control.Peer].
+func (p *Peer) Status() api.Status {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.status
+}
+
+// Checkpoints implements [control.Peer].
+func (p *Peer) Checkpoints() (checkpoints []api.Checkpoint) {
+	for tick := sim.Tick(1000); tick <= p.Status().Tick; tick += 1000 {
+		checkpoints = append(checkpoints, api.Checkpoint{Tick: tick, Hash: "ab"})
+	}
+	return checkpoints
+}
+
+// AppendState implements [control.Peer].
+func (p *Peer) AppendState(ctx context.Context, dst []byte, layer sim.Role, filter sim.Filter) ([]byte, error) {
+	return fmt.Appendf(dst, `{"tick":%d,"entities":[{"layer":"%v","near":%d,"radius":%v}]}`,
+		p.Status().Tick, layer, filter.Near, filter.Radius), p.Ping(ctx)
+}
+
+// Post implements [control.Peer].
+func (p *Peer) Post(_ context.Context, input []byte) (receipt api.Receipt, err error) {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(input, &fields) != nil {
+		return receipt, fmt.Errorf("%w: not an object", api.ErrInvalidInput)
+	}
+	if len(fields) == 0 {
+		return receipt, fmt.Errorf("%w: %w", api.ErrInvalidInput, sim.ErrEmptyInput)
+	}
+	p.change(func() {
+		if err = p.refusal; err == nil {
+			receipt = api.Receipt{ID: api.InputID(len(p.inputs) + 1), Tick: p.status.Tick + 1, Outcome: api.Pending}
+			p.inputs = append(p.inputs, string(input))
+			p.receipts = append(p.receipts, api.Receipt{ID: receipt.ID, Tick: receipt.Tick, Outcome: p.outcome})
+		}
+	})
+	return receipt, err
+}
+
+// Receipt implements [control.Peer].
+func (p *Peer) Receipt(id api.InputID) (api.Receipt, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if id == 0 || id > api.InputID(len(p.receipts)) {
+		return api.Receipt{}, api.ErrUnknownInput
+	}
+	return p.receipts[id-1], nil
+}
+
+// Await implements [control.Peer].
+func (p *Peer) Await(ctx context.Context, id api.InputID) (api.Receipt, error) {
+	if _, err := p.Receipt(id); err != nil {
+		return api.Receipt{}, err
+	}
+	if err := p.waitUntil(ctx, func() bool { return p.receipts[id-1].Outcome != api.Pending }); err != nil {
+		return api.Receipt{}, err
+	}
+	return p.Receipt(id)
+}

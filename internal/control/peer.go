@@ -1,0 +1,31 @@
+package control
+
+import (
+	"context"
+
+	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/sim"
+)
+
+// Peer is all that the server needs of a peer. Its methods are called from many goroutines. Those that take
+// a context return when it ends, and return [api.ErrStopped] once the peer has stopped.
+type Peer interface {
+	// Started is closed once the match has started, and Status has its parameters and this peer's player.
+	Started() <-chan struct{}
+	// Ping returns nil if the peer's loop is alive.
+	Ping(ctx context.Context) error
+	// Status describes the peer as it is now.
+	Status() api.Status
+	// Checkpoints returns the last 600 checkpoints, oldest first.
+	Checkpoints() []api.Checkpoint
+	// AppendState appends a layer as the JSON of an [api.World], or returns [api.ErrNotRunning] before the start.
+	AppendState(ctx context.Context, dst []byte, layer sim.Role, filter sim.Filter) ([]byte, error)
+	// Post takes one input in the game's JSON and returns its pending receipt. It refuses with
+	// [api.ErrInvalidInput], which wraps the game's error (such as [sim.ErrEmptyInput]) and is checked first,
+	// [api.ErrNotRunning], [api.ErrNotPlayer] or [api.ErrTooManyInputs]. With an error, nothing was posted.
+	Post(ctx context.Context, input []byte) (api.Receipt, error)
+	// Receipt returns an input's receipt as it is now, or [api.ErrUnknownInput].
+	Receipt(id api.InputID) (api.Receipt, error)
+	// Await is Receipt, once the input is final or dropped.
+	Await(ctx context.Context, id api.InputID) (api.Receipt, error)
+}

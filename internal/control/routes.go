@@ -1,0 +1,168 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/thermocline/thermocline/api"
+)
+
+// handler answers the requests to one peer.
+type handler struct {
+	peer             Peer
+	sockets, waiters *semaphore.Weighted
+	overdue          context.Context // ends when a shutdown has waited long enough
+}
+
+func newHandler(peer Peer, overdue context.Context) *handler { //nolint:revive // overdue is kept, not a call's context
+	return &handler{
+		peer:    peer,
+		sockets: semaphore.NewWeighted(maxSockets),
+		waiters: semaphore.NewWeighted(maxWaiters),
+		overdue: overdue,
+	}
+}
+
+// route is one method on one path. If serve returns an error, it has written nothing.
+type route struct {
+	method, path string
+	serve        func(http.ResponseWriter, *http.Request) error
+}
+
+func (h *handler) routes() http.Handler {
+	mux := http.NewServeMux()
+	for _, r := range []route{
+		{http.MethodGet, "/healthz", h.health},
+		{http.MethodGet, "/v1/status", h.status},
+		{http.MethodGet, "/v1/checkpoints", h.checkpoints},
+		{http.MethodGet, "/v1/state", h.state},
+		{http.MethodPost, "/v1/inputs", h.postInput},
+		{http.MethodGet, "/v1/inputs/{id}", h.receipt},
+		{http.MethodGet, "/v1/ws", h.openSocket},
+	} {
+		mux.Handle(r.path, r) // given the method, the mux would answer 405 in plain text
+	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		writeError(w, refusef(http.StatusNotFound, "no route %q; start with /v1/status", r.URL.Path))
+	})
+	return guard(mux)
+}
+
+func (rt route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method != rt.method && (r.Method != http.MethodHead || rt.method != http.MethodGet) {
+		w.Header().Set("Allow", rt.method)
+		writeError(w, refusef(http.StatusMethodNotAllowed, "%s takes %s, not %s", rt.path, rt.method, r.Method))
+	} else if err := rt.serve(w, r); err != nil {
+		writeError(w, err)
+	}
+}
+
+func (h *handler) health(w http.ResponseWriter, r *http.Request) error {
+	ctx, cancel := context.WithTimeout(r.Context(), peerTimeout)
+	defer cancel()
+	if err := h.peer.Ping(ctx); err != nil {
+		return err
+	}
+	writeEncoded(w, http.StatusOK, []byte(`{"ok":true}`))
+	return nil
+}
+
+func (h *handler) status(w http.ResponseWriter, _ *http.Request) error {
+	return writeJSON(w, http.StatusOK, h.peer.Status())
+}
+
+func (h *handler) checkpoints(w http.ResponseWriter, _ *http.Request) error {
+	return writeJSON(w, http.StatusOK, api.List[api.Checkpoint](h.peer.Checkpoints()))
+}
+
+func (h *handler) state(w http.ResponseWriter, r *http.Request) error {
+	query, err := parseQuery(r, "layer", "near")
+	if err != nil {
+		return err
+	}
+	layer, err := query.layer()
+	if err != nil {
+		return err
+	}
+	radius, err := query.radius()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), peerTimeout)
+	defer cancel()
+	world, err := h.peer.AppendState(ctx, nil, layer, nearPlayer(h.peer, radius))
+	if err != nil {
+		return err
+	}
+	writeEncoded(w, http.StatusOK, world)
+	return nil
+}
+
+func (h *handler) postInput(w http.ResponseWriter, r *http.Request) error {
+	if r.ContentLength > maxBodyBytes {
+		return errTooLarge
+	}
+	input, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return errTooLarge
+	} else if err != nil {
+		return refusef(http.StatusBadRequest, "the body did not arrive whole: %v", err)
+	}
+	receipt, err := post(r.Context(), h.peer, input)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Location", fmt.Sprintf("/v1/inputs/%d", receipt.ID))
+	return writeJSON(w, http.StatusAccepted, receipt)
+}
+
+func post(ctx context.Context, peer Peer, input []byte) (api.Receipt, error) {
+	ctx, cancel := context.WithTimeout(ctx, peerTimeout)
+	defer cancel()
+	return peer.Post(ctx, input)
+}
+
+func (h *handler) receipt(w http.ResponseWriter, r *http.Request) error {
+	number, err := strconv.ParseUint(r.PathValue("id"), 10, 64)
+	if err != nil {
+		return refusef(http.StatusBadRequest, "%q is not the id of an input: take it from the receipt", r.PathValue("id"))
+	}
+	query, err := parseQuery(r, "wait")
+	if err != nil {
+		return err
+	}
+	wait, err := query.duration("wait", 0)
+	if err != nil {
+		return err
+	}
+	id := api.InputID(number)
+	receipt, err := h.peer.Receipt(id)
+	if err == nil && receipt.Outcome == api.Pending && wait > 0 {
+		ctx, cancel := context.WithTimeout(r.Context(), min(wait, maxWait))
+		defer cancel()
+		receipt, err = h.await(ctx, id)
+	}
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, receipt)
+}
+
+// await returns the receipt once it is decided, or as it is when the time is up.
+func (h *handler) await(ctx context.Context, id api.InputID) (api.Receipt, error) {
+	if !h.waiters.TryAcquire(1) {
+		return api.Receipt{}, refusef(http.StatusTooManyRequests, "%d requests are waiting already; the WebSocket gives every receipt", maxWaiters)
+	}
+	defer h.waiters.Release(1)
+	receipt, err := h.peer.Await(ctx, id)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return h.peer.Receipt(id)
+	}
+	return receipt, err
+}

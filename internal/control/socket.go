@@ -1,0 +1,140 @@
+package control
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"github.com/thermocline/thermocline/api"
+)
+
+// socket is one WebSocket. Three loops share it: one takes inputs, one reports their outcomes and one sends
+// states. Each writes for itself, so a client that does not read holds up its own loops and nothing queues.
+type socket struct {
+	peer   Peer
+	conn   *websocket.Conn
+	every  time.Duration // between states; 0 for none
+	radius float32
+
+	hello     sync.Once
+	undecided chan accepted
+}
+
+func (h *handler) openSocket(w http.ResponseWriter, r *http.Request) error {
+	s, err := newSocket(h.peer, r)
+	if err != nil {
+		return err
+	}
+	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+		w.Header().Set("Upgrade", "websocket")
+		return refusef(http.StatusUpgradeRequired, "this route is a WebSocket: connect to ws://%s/v1/ws", r.Host)
+	}
+	if !h.sockets.TryAcquire(1) {
+		return refusef(http.StatusTooManyRequests, "%d WebSockets are open already", maxSockets)
+	}
+	defer h.sockets.Release(1)
+
+	handshake := &handshakeWriter{ResponseWriter: w}
+	if s.conn, err = websocket.Accept(handshake, r, nil); err != nil {
+		return refusef(max(handshake.refusal, http.StatusBadRequest), "%v", err)
+	}
+	defer s.conn.CloseNow()
+	// A closing handshake may wait 10 s for the client, which a shutdown cannot.
+	raw := r.Context().Value(connKey{}).(net.Conn)
+	defer context.AfterFunc(h.overdue, func() { _ = raw.Close() })()
+
+	s.conn.SetReadLimit(maxSkippedBytes)
+	s.run(r.Context())
+	return nil
+}
+
+func newSocket(peer Peer, r *http.Request) (*socket, error) {
+	query, err := parseQuery(r, "every", "near")
+	if err != nil {
+		return nil, err
+	}
+	s := &socket{peer: peer, undecided: make(chan accepted, maxUndecided)}
+	if s.every, err = query.duration("every", defaultEvery); err != nil {
+		return nil, err
+	}
+	if s.every != 0 && s.every < minEvery {
+		return nil, refusef(http.StatusBadRequest, "every: %v is less than one tick, which is %v; 0 sends no states", s.every, minEvery)
+	}
+	s.radius, err = query.radius()
+	return s, err
+}
+
+// handshakeWriter holds back the plain text with which the library refuses a handshake.
+type handshakeWriter struct {
+	http.ResponseWriter
+	refusal int
+}
+
+func (w *handshakeWriter) WriteHeader(status int) {
+	if status >= http.StatusBadRequest {
+		w.refusal = status
+	} else {
+		w.ResponseWriter.WriteHeader(status)
+	}
+}
+
+func (w *handshakeWriter) Write(text []byte) (int, error) { return len(text), nil }
+
+func (w *handshakeWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+// run returns once the client has gone, or once ctx has ended or the peer stopped and the client was told.
+func (s *socket) run(ctx context.Context) {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	var loops sync.WaitGroup
+	defer loops.Wait()
+
+	loops.Go(func() { end(s.takeInputs(ctx)) })
+	loops.Go(func() { end(s.sendStates(ctx, &loops)) })
+	end(s.reportOutcomes(ctx))
+
+	if cause := context.Cause(ctx); errors.Is(cause, api.ErrStopped) || errors.Is(cause, context.Canceled) {
+		_ = s.conn.Close(websocket.StatusGoingAway, api.ErrStopped.Error())
+	} else {
+		_ = s.conn.Close(websocket.StatusInternalError, "the stream broke")
+	}
+}
+
+// greet sends the hello if the match has started and no loop has sent it yet.
+func (s *socket) greet() {
+	select {
+	case <-s.peer.Started():
+	default:
+		return
+	}
+	s.hello.Do(func() {
+		status := s.peer.Status()
+		// A failed write closes the connection, which ends every loop.
+		_ = send(s, api.HelloMessage{Type: api.TypeHello, Version: api.Version, Game: status.Game, Params: status.Params, Player: status.Player})
+	})
+}
+
+func send[Message any](s *socket, message Message) error {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // a ref comes back as it was sent
+	if err := encoder.Encode(message); err != nil {
+		return err
+	}
+	return s.write(bytes.TrimSpace(encoded.Bytes()))
+}
+
+// write takes no context, because ending one would cut the connection before the last receipts.
+func (s *socket) write(message []byte) error {
+	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
+	defer cancel()
+	return s.conn.Write(ctx, websocket.MessageText, message)
+}

@@ -1,0 +1,141 @@
+package control
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"unicode/utf8"
+
+	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/sim"
+)
+
+// accepted is an input whose outcome the client has yet to hear.
+type accepted struct {
+	id  api.InputID
+	ref json.RawMessage
+}
+
+// takeInputs answers each message with a pending receipt or an error, until the connection closes.
+func (s *socket) takeInputs(ctx context.Context) error {
+	for {
+		data, err := s.read(context.WithoutCancel(ctx))
+		if err != nil {
+			return err
+		}
+		message, err := parseInputMessage(data)
+		var receipt api.Receipt
+		if err == nil {
+			receipt, err = s.post(ctx, message.Input)
+		}
+		s.greet()
+		switch {
+		case errors.Is(err, sim.ErrEmptyInput):
+			continue
+		case err != nil:
+			err = s.sendError(message.Ref, err)
+		default:
+			err = s.sendReceipt(message.Ref, receipt)
+			s.undecided <- accepted{receipt.ID, message.Ref} // post saw room, and no other loop adds any
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// read returns the next message, cut one byte past the limit.
+func (s *socket) read(ctx context.Context) ([]byte, error) {
+	_, message, err := s.conn.Reader(ctx)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(message, maxBodyBytes+1))
+	if err == nil && len(data) > maxBodyBytes {
+		_, err = io.Copy(io.Discard, message)
+	}
+	return data, err
+}
+
+// parseInputMessage returns the message's ref even with an error, if it has a usable one.
+func parseInputMessage(data []byte) (api.InputMessage, error) {
+	const shape = `{"type":"input","input":{…}}`
+	var message api.InputMessage
+	if len(data) > maxBodyBytes {
+		return message, errTooLarge
+	}
+	if !utf8.Valid(data) || !json.Valid(data) {
+		return message, refusef(http.StatusBadRequest, "the message is not JSON: send %s", shape)
+	}
+	err := json.Unmarshal(data, &message)
+	switch {
+	case len(message.Ref) > maxRefBytes:
+		return api.InputMessage{}, refusef(http.StatusBadRequest, "the ref is longer than %d bytes", maxRefBytes)
+	case err != nil || message.Type != api.TypeInput:
+		return message, refusef(http.StatusBadRequest, `the message's type is not "input": send %s`, shape)
+	case message.Input == nil:
+		return message, refusef(http.StatusBadRequest, "the message has no input: send %s", shape)
+	}
+	return message, nil
+}
+
+func (s *socket) post(ctx context.Context, input []byte) (api.Receipt, error) {
+	if err := ctx.Err(); err != nil { // nobody is left to report the outcome
+		return api.Receipt{}, err
+	}
+	if len(s.undecided) == cap(s.undecided) {
+		return api.Receipt{}, refusef(http.StatusTooManyRequests, "%d inputs await their outcome already", maxUndecided)
+	}
+	return post(ctx, s.peer, input)
+}
+
+// reportOutcomes sends each input's second receipt, in the order posted. When ctx ends or the peer stops,
+// it sends those that are decided by then.
+func (s *socket) reportOutcomes(ctx context.Context) error {
+	defer s.flushOutcomes()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case input := <-s.undecided:
+			_, err := s.peer.Await(ctx, input.id)
+			if sendErr := s.sendOutcome(input); sendErr != nil {
+				return sendErr
+			}
+			if err != nil && !errors.Is(err, api.ErrUnknownInput) {
+				return err
+			}
+		}
+	}
+}
+
+func (s *socket) flushOutcomes() {
+	for range len(s.undecided) {
+		if s.sendOutcome(<-s.undecided) != nil {
+			return
+		}
+	}
+}
+
+// sendOutcome sends nothing for an input that is still pending.
+func (s *socket) sendOutcome(input accepted) error {
+	receipt, err := s.peer.Receipt(input.id)
+	if err != nil {
+		return s.sendError(input.ref, err)
+	}
+	if receipt.Outcome == api.Pending {
+		return nil
+	}
+	return s.sendReceipt(input.ref, receipt)
+}
+
+func (s *socket) sendReceipt(ref json.RawMessage, receipt api.Receipt) error {
+	return send(s, api.ReceiptMessage{Type: api.TypeReceipt, Ref: ref, Receipt: receipt})
+}
+
+func (s *socket) sendError(ref json.RawMessage, err error) error {
+	status, text := explain(err)
+	return send(s, api.ErrorMessage{Type: api.TypeError, Ref: ref, Error: text, Status: status})
+}
