@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/rs/zerolog"
+
+	"github.com/thermocline/thermocline/config"
+	"github.com/thermocline/thermocline/sim"
+)
+
+const (
+	exitDone   = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// Main runs the command line of this process for a game, and exits.
+func Main(game *sim.Game) {
+	a := &app{game: game, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv}
+	os.Exit(a.execute(signalContext(), os.Args[1:]))
+}
+
+// app is what all commands share.
+type app struct {
+	game           *sim.Game
+	stdout, stderr io.Writer
+	getenv         func(string) string
+
+	// These are set by the time that a command runs.
+	log     zerolog.Logger
+	json    bool // stdout is for machines
+	origins config.Origins
+
+	prepared bool // the command line and the settings were accepted
+}
+
+// execute runs one command line and returns its exit code. A signal cancels ctx.
+func (a *app) execute(ctx context.Context, args []string) int {
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // given nil, cobra reads os.Args
+	_, err := root.ExecuteContextC(ctx)
+	if err == nil || (ctx.Err() != nil && errors.Is(err, context.Canceled)) {
+		return exitDone
+	}
+	_, _ = fmt.Fprintf(a.stderr, "%s: %s\n", root.Name(), safeLines(err.Error()))
+	if _, isUsage := errors.AsType[usageError](err); isUsage || !a.prepared {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+// usageError is a fault in the command line, a setting or an input file, as opposed to a run that failed.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+// usagef returns an error that exits with code 2.
+func usagef(format string, args ...any) error {
+	return usageError{fmt.Errorf(format, args...)}
+}
+
+// badSetting returns a usage error that starts with the flag, variable or file that gave the setting its value.
+func (a *app) badSetting(name, format string, args ...any) error {
+	return usagef("%s: %w", a.origins.Of(name), fmt.Errorf(format, args...))
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/thermocline/thermocline/config"
+)
+
+// commands lists every command, in the order of the help text.
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.botCommand(),
+		a.statusCommand(),
+	}
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	var logLevel string
+	root := &cobra.Command{
+		Use:   programName(),
+		Short: "Play " + a.game.Name() + " with no server",
+		Long: "Play " + a.game.Name() + " with no server: peers exchange signed inputs, agree on them, and each runs the same world.\n\n" +
+			"A setting comes from its flag, else from THERMOCLINE_<NAME>, else from the --config file.",
+		Args:          rejectArguments,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return a.prepare(cmd, &logLevel)
+		},
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(explainFlagError)
+
+	flags := root.PersistentFlags()
+	flags.String(config.FileFlag, "", "read settings from this TOML `file`, whose keys are flag names")
+	flags.BoolVar(&a.json, "json", false, "print results as JSON")
+	flags.StringVar(&logLevel, "log-level", "info", "log from this `level` up: "+strings.Join(logLevels, ", "))
+
+	for _, cmd := range a.commands() {
+		if cmd.Args == nil || !strings.Contains(cmd.Use, " ") {
+			cmd.Args = rejectArguments
+		}
+		root.AddCommand(cmd)
+	}
+	return root
+}
+
+// programName is the name under which this binary was started, which need not be "peer".
+func programName() string {
+	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
+	return strings.ReplaceAll(name, " ", "_") // cobra ends a name at its first space
+}
+
+// prepare fills in the settings that no flag gave, and sets up the log.
+func (a *app) prepare(cmd *cobra.Command, logLevel *string) (err error) {
+	a.origins, err = config.Apply(cmd.Flags(), a.getenv, flagNames(cmd.Root()))
+	if err != nil {
+		return err
+	}
+	if a.log, err = newLogger(a.stderr, *logLevel); err != nil {
+		return a.badSetting("log-level", "%w", err)
+	}
+	a.prepared = true
+	return nil
+}
+
+// flagNames lists the flags of a command and of all below it.
+func flagNames(cmd *cobra.Command) []string {
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	for _, sub := range cmd.Commands() {
+		names = append(names, flagNames(sub)...)
+	}
+	return names
+}
+
+func rejectArguments(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if !cmd.HasSubCommands() {
+		return fmt.Errorf("unexpected argument %q\n%s", args[0], seeHelp(cmd))
+	}
+	var names []string
+	for _, sub := range cmd.Commands() {
+		names = append(names, sub.Name())
+	}
+	if nearest, ok := config.Nearest(args[0], names); ok {
+		return fmt.Errorf("unknown command %q; did you mean %q?\n%s", args[0], nearest, seeHelp(cmd))
+	}
+	return fmt.Errorf("unknown command %q\n%s", args[0], seeHelp(cmd))
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\n%s", config.ExplainFlagError(cmd.Flags(), err), seeHelp(cmd))
+}
+
+func seeHelp(cmd *cobra.Command) string {
+	return fmt.Sprintf("See '%s --help'.", cmd.CommandPath())
+}
+
+// examples formats command lines, given without the program's name, for a help text.
+func examples(lines ...string) string {
+	prefix := "  " + programName() + " "
+	return prefix + strings.Join(lines, "\n"+prefix)
+}

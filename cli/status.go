@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thermocline/thermocline/api"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var address string
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Show a running peer's members, layers and finality",
+		Example: examples("status", "status --api 127.0.0.1:7701 --json"),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			client, err := a.newClient(address)
+			if err != nil {
+				return err
+			}
+			status, err := client.Status(cmd.Context())
+			if err != nil {
+				return withClientHint(err)
+			}
+			if a.json {
+				return a.printJSON(status)
+			}
+			return printStatus(a.stdout, status)
+		},
+	}
+	addClientFlag(cmd.Flags(), &address)
+	return cmd
+}
+
+func printStatus(w io.Writer, status api.Status) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	for n, section := range [][][]string{overviewRows(status), memberRows(status), layerRows(status)} {
+		if len(section) <= 1 { // a heading alone
+			continue
+		}
+		if n > 0 {
+			fmt.Fprintln(table)
+		}
+		for _, row := range section {
+			for i, cell := range row {
+				row[i] = safeText(cell)
+			}
+			fmt.Fprintln(table, strings.Join(row, "\t"))
+		}
+	}
+	return table.Flush()
+}
+
+func overviewRows(s api.Status) [][]string {
+	self := string(s.Role)
+	if s.Player != nil {
+		self = fmt.Sprintf("player %d", *s.Player)
+	}
+	rows := [][]string{{"Peer", fmt.Sprintf("%s (%s)", s.Peer, self)}}
+	if s.Match == nil {
+		return append(rows, []string{"Match", s.Game + ", not started"}, []string{"State", string(s.State)})
+	}
+	return append(rows, [][]string{
+		{"Match", s.Game + " " + *s.Match},
+		{"State", fmt.Sprintf("%s at tick %d", s.State, s.Tick)},
+		{"Rounds", fmt.Sprintf("%d of %d final by the horizon", s.Rounds.ByHorizon, s.Rounds.Due)},
+		{"Finality", fmt.Sprintf("p50 %d ms, p99 %d ms, max %d ms", s.FinalityMS.P50, s.FinalityMS.P99, s.FinalityMS.Max)},
+		{"Inputs", fmt.Sprintf("%d final, %d dropped", s.Inputs.Final, s.Inputs.Dropped)},
+		{"Surfacings", fmt.Sprintf("%d fast, %d deep", s.Surfacings.Fast, s.Surfacings.Deep)},
+		{"Paused", (time.Duration(s.PausedMS) * time.Millisecond).String()},
+		{"Desyncs", fmt.Sprint(s.Desyncs)},
+		{"Discarded", fmt.Sprint(s.Discarded)},
+	}...)
+}
+
+func memberRows(s api.Status) [][]string {
+	rows := [][]string{{"PLAYER", "NAME", "ROLE", "RTT", "PEER"}}
+	for _, m := range s.Members {
+		player, rtt := "-", fmt.Sprintf("%d ms", m.RTTMS)
+		if m.Player != nil {
+			player = fmt.Sprint(*m.Player)
+		}
+		if m.Peer == s.Peer {
+			rtt = "self"
+		}
+		rows = append(rows, []string{player, m.Name, string(m.Role), rtt, m.Peer})
+	}
+	return rows
+}
+
+// layerRows puts the surface on top.
+func layerRows(s api.Status) [][]string {
+	rows := [][]string{{"LAYER", "TICK", "BEHIND"}}
+	for _, layer := range slices.Backward(s.Layers) {
+		rows = append(rows, []string{layer.Role, fmt.Sprint(layer.Tick), fmt.Sprintf("%d ms", s.Tick-layer.Tick)})
+	}
+	return rows
+}
