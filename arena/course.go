@@ -16,11 +16,8 @@ type course struct {
 	End      sim.Tick // the last tick that it covers
 }
 
-// forever is the End of a course that stands still.
-const forever sim.Tick = 1 << 62
-
 func standing(at fmath.Vec, now sim.Tick) course {
-	return course{From: at, Start: now, End: forever}
+	return course{From: at, Start: now, End: sim.Never}
 }
 
 // running returns the course that lasts the given ticks, or until it has met a wall of the field if that comes first.
@@ -37,7 +34,7 @@ func ticksToWall(x, velocity, fieldSize float32) sim.Tick {
 	case velocity < 0:
 		return max(1, ceilTicks(-x/velocity))
 	}
-	return forever
+	return sim.Never
 }
 
 // alongWalls takes from a velocity the part that pushes into a wall.
@@ -55,6 +52,9 @@ func alongWalls(at, velocity fmath.Vec, fieldSize float32) fmath.Vec {
 func (c course) at(tick sim.Tick) fmath.Vec {
 	return c.From.Add(c.Velocity.Scale(seconds(min(tick, c.End) - c.Start)))
 }
+
+// bounds holds what is left of the course.
+func (c course) bounds(now sim.Tick) sim.Rect { return sim.Span(c.at(now), c.at(c.End)) }
 
 func inField(at fmath.Vec, fieldSize float32) fmath.Vec {
 	return at.Clamp(fmath.Vec{}, fmath.Vec{X: fieldSize, Y: fieldSize})
