@@ -1,0 +1,117 @@
+package node
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+	"unicode/utf8"
+
+	"github.com/libp2p/go-libp2p"
+	"github.com/rs/zerolog"
+
+	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/consensus"
+	"github.com/thermocline/thermocline/internal/wire"
+	"github.com/thermocline/thermocline/sim"
+)
+
+const maxDelay = 5 * time.Second
+
+// Config describes a peer. With only a Game, it founds a match of one player on loopback.
+type Config struct {
+	Game *sim.Game
+	// Name is shown to the others: at most 32 bytes of UTF-8. The default comes from the peer id.
+	Name string
+	// Role is [api.Player], the default, or [api.Witness].
+	Role api.Role
+
+	// Listen holds multiaddrs, or ":4001" for QUIC and TCP on all interfaces. The default is free ports on
+	// loopback, or on all interfaces if an Announce or Bootstrap address lies beyond it.
+	Listen []string
+	// Announce holds multiaddrs that others should dial, such as a forwarded port.
+	Announce []string
+	// Bootstrap holds addresses of members, as their [Node.Addrs] gives them. One that answers is enough.
+	// Without any, the peer founds a match.
+	Bootstrap []string
+
+	// Players is how many a founder gathers before tick 0. The default is 1.
+	Players int
+	// Set changes the game's parameters. The founder's hold for everyone.
+	Set map[string]string
+
+	// Delay, for testing, holds back all that the peer sends and all that it receives. At most 5 s.
+	Delay time.Duration
+	// Log is silent by default.
+	Log zerolog.Logger
+	// Observer may be nil.
+	Observer Observer
+
+	transport libp2p.Option // a simulated network, in tests
+}
+
+// Observer hears what became final on a peer, in order. It is called on the goroutine that votes, so it must
+// return at once and must not call the Node.
+type Observer interface {
+	// Round reports the digest of a round's final inputs, which is the same on every honest peer.
+	Round(round int64, digest [32]byte)
+	// Checkpoint reports the hash of the final world at a tick, and the players' entities in it.
+	Checkpoint(tick sim.Tick, hash [32]byte, players []json.RawMessage)
+}
+
+// ConfigError is a fault in a [Config].
+type ConfigError struct {
+	Field string // in lower case, such as "name"
+	Err   error
+}
+
+func (e *ConfigError) Error() string { return e.Field + ": " + e.Err.Error() }
+func (e *ConfigError) Unwrap() error { return e.Err }
+
+func badField(field, format string, args ...any) error {
+	return &ConfigError{Field: field, Err: fmt.Errorf(format, args...)}
+}
+
+var roles = map[api.Role]wire.Role{"": wire.Player, api.Player: wire.Player, api.Witness: wire.Witness}
+
+// check finds the faults that neither the game nor the mesh would.
+func (c Config) check() error {
+	_, knownRole := roles[c.Role]
+	switch {
+	case c.Game == nil:
+		return &ConfigError{Field: "game", Err: errors.New("there is none")}
+	case !utf8.ValidString(c.Name):
+		return badField("name", "%q is not UTF-8", c.Name)
+	case len(c.Name) > wire.MaxNameBytes:
+		return badField("name", "it has %d bytes, and at most %d fit", len(c.Name), wire.MaxNameBytes)
+	case !knownRole:
+		return badField("role", "%q is neither %s nor %s", c.Role, api.Player, api.Witness)
+	case c.Players < 0 || c.Players > consensus.MaxMembers:
+		return badField("players", "%d is not from 1 to %d", c.Players, consensus.MaxMembers)
+	case c.Players == consensus.MaxMembers && c.Role == api.Witness:
+		return badField("players", "a match has at most %d members, and this witness is one of them", consensus.MaxMembers)
+	case c.Delay < 0 || c.Delay > maxDelay:
+		return badField("delay", "%v is not from 0 to %v", c.Delay, maxDelay)
+	}
+	return nil
+}
+
+// params encodes the game's parameters, with a fresh seed unless Set has one.
+func (c Config) params() ([]byte, error) {
+	seed := uint64(rand.Uint32()) // short enough to retype, and exact in any JSON reader
+	params, err := c.Game.EncodeParams(c.Set, seed)
+	if err != nil {
+		return nil, &ConfigError{Field: "set", Err: err}
+	}
+	return params, nil
+}
+
+// name returns Name, or else the end of the peer id: all ids start alike.
+func (c Config) name(peerID string) string {
+	const shownLetters = 6
+	if c.Name != "" {
+		return c.Name
+	}
+	return peerID[len(peerID)-shownLetters:]
+}

@@ -1,0 +1,64 @@
+package node
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/wire"
+	"github.com/thermocline/thermocline/mesh"
+)
+
+// inboxEvents is over a second of beats from sixteen members. A full inbox holds up the mesh's readers.
+const inboxEvents = 1024
+
+// inbox turns what the mesh hears into events for the match. The mesh calls it from many goroutines, so
+// signatures are checked in parallel, and not on the goroutine that votes.
+type inbox struct {
+	events    chan match.Event
+	stopping  <-chan struct{}
+	discarded atomic.Uint64
+	log       zerolog.Logger
+	rareLog   zerolog.Logger // for what another peer can cause at will
+}
+
+func newInbox(log zerolog.Logger, stopping <-chan struct{}) *inbox {
+	return &inbox{events: make(chan match.Event, inboxEvents), stopping: stopping, log: log, rareLog: rarely(log)}
+}
+
+// Receive implements [mesh.Handler].
+func (in *inbox) Receive(from mesh.Key, data []byte) {
+	packet, err := wire.Open(wire.Ed25519Verifier{}, data)
+	if err != nil {
+		discarded := in.discarded.Add(1)
+		in.rareLog.Warn().Err(err).Stringer("from", from).Uint64("discarded", discarded).
+			Msg("discarded a malformed or forged message")
+		return
+	}
+	in.put(match.Received{From: wire.Key(from), Packet: packet})
+}
+
+// Connected implements [mesh.Handler].
+func (in *inbox) Connected(peer mesh.Key) {
+	in.log.Debug().Stringer("peer", peer).Msg("connected")
+}
+
+// Disconnected implements [mesh.Handler].
+func (in *inbox) Disconnected(peer mesh.Key) {
+	in.log.Debug().Stringer("peer", peer).Msg("disconnected")
+	in.put(match.Disconnected{Peer: wire.Key(peer)})
+}
+
+func (in *inbox) put(event match.Event) {
+	select {
+	case in.events <- event:
+	case <-in.stopping:
+	}
+}
+
+// rarely returns a log that drops all but one line in ten seconds.
+func rarely(log zerolog.Logger) zerolog.Logger {
+	return log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
+}

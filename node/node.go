@@ -1,0 +1,211 @@
+package node
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/status"
+	"github.com/thermocline/thermocline/internal/wire"
+	"github.com/thermocline/thermocline/mesh"
+	"github.com/thermocline/thermocline/sim"
+)
+
+// Node is a running peer. Its methods may be called from any goroutine. Those that take a context return
+// [api.ErrStopped] once the peer has stopped; the others keep answering with what was last true.
+type Node struct {
+	game      *sim.Game
+	self      wire.Key
+	mesh      *mesh.Mesh
+	inbox     *inbox
+	agreement *agreement
+	world     *world
+
+	stop     context.CancelFunc
+	stopping <-chan struct{}
+	done     chan struct{}
+	err      error // set before done is closed
+}
+
+// Start listens, and founds a match or joins one. It returns when the peer can be dialled and, if it joins,
+// a member has answered; [Node.Started] tells when play begins. ctx bounds only Start: the peer runs until
+// [Node.Close]. A fault in the configuration is a [*ConfigError].
+func Start(ctx context.Context, config Config) (*Node, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	params, err := config.params()
+	if err != nil {
+		return nil, err
+	}
+	_, key, err := ed25519.GenerateKey(nil)
+	if err != nil {
+		return nil, fmt.Errorf("making a key: %w", err)
+	}
+	signer := wire.NewEd25519(key)
+
+	life, stop := context.WithCancel(context.Background())
+	n := &Node{game: config.Game, self: signer.Key(), stop: stop, stopping: life.Done(), done: make(chan struct{})}
+	n.inbox = newInbox(config.Log, n.stopping)
+	if n.mesh, err = openMesh(config, key, n.inbox); err != nil {
+		stop()
+		return nil, err
+	}
+	m, err := n.enter(ctx, config, signer, params)
+	if err != nil {
+		stop()
+		return nil, errors.Join(err, n.mesh.Close())
+	}
+	n.agreement = newAgreement(m, n.mesh, n.inbox, config)
+	n.world = newWorld(config.Game, n.agreement, config.Log)
+	go n.run(life)
+	return n, nil
+}
+
+func openMesh(config Config, key ed25519.PrivateKey, handler mesh.Handler) (*mesh.Mesh, error) {
+	network, err := mesh.Open(mesh.Config{
+		PrivateKey: key,
+		Listen:     config.Listen,
+		Announce:   config.Announce,
+		Bootstrap:  config.Bootstrap,
+		Delay:      config.Delay,
+		Log:        config.Log,
+		Handler:    handler,
+		Transport:  config.transport,
+	})
+	if bad, ok := errors.AsType[*mesh.AddressError](err); ok {
+		return nil, badField(bad.List, "%q: %s", bad.Address, bad.Cause)
+	}
+	return network, err
+}
+
+// enter returns a match that this peer founds, or one that it will ask a member to let it into.
+func (n *Node) enter(ctx context.Context, config Config, signer wire.Signer, params []byte) (*match.Match, error) {
+	entry := match.Config{
+		Signer:      signer,
+		Name:        config.name(peerID(n.self)),
+		Role:        roles[config.Role],
+		Game:        config.Game.Name(),
+		GameVersion: config.Game.Version(),
+	}
+	if len(config.Bootstrap) == 0 {
+		entry.Founding = &match.Founding{Params: params, Players: max(config.Players, 1)}
+		rand.Read(entry.Founding.Nonce[:])
+		return match.New(entry)
+	}
+	if len(config.Set) > 0 || config.Players > 1 {
+		config.Log.Warn().Msg("the founder chooses the parameters and the number of players, so this peer's are ignored")
+	}
+	contact, err := n.mesh.Join(ctx)
+	if err != nil {
+		return nil, err
+	}
+	entry.Contact = wire.Key(contact)
+	return match.New(entry)
+}
+
+// run lasts until life ends or one of the machines fails.
+func (n *Node) run(life context.Context) {
+	machines, ctx := errgroup.WithContext(life)
+	machines.Go(func() error { return n.agreement.run(ctx) })
+	machines.Go(func() error { return n.world.run(ctx) })
+	<-ctx.Done()
+	n.stop()
+	n.err = errors.Join(machines.Wait(), n.mesh.Close())
+	close(n.done)
+}
+
+// Close stops the peer and waits for it. If the peer had stopped by itself, Close returns why.
+// It may be called more than once.
+func (n *Node) Close() error {
+	n.stop()
+	<-n.done
+	return n.err
+}
+
+// Done is closed once the peer has stopped, by [Node.Close] or by itself, as when its join is refused.
+func (n *Node) Done() <-chan struct{} { return n.done }
+
+// Started is closed once the match has started, and Status has its parameters and this peer's player.
+func (n *Node) Started() <-chan struct{} { return n.agreement.started }
+
+// Addrs returns the addresses by which others can join through this peer.
+func (n *Node) Addrs() []string { return n.mesh.Addrs() }
+
+// SentBytes returns how much the peer has sent to others.
+func (n *Node) SentBytes() uint64 { return n.mesh.Stats().SentBytes }
+
+// Status describes the peer. Its layers are those at the end of the last frame.
+func (n *Node) Status() api.Status {
+	frame := n.world.lastFrame()
+	agreed := n.agreement.status()
+	agreed.Discarded += n.inbox.discarded.Load()
+	return status.Compose(n.game, agreed, n.self, frame.layers, frame.stats, peerID)
+}
+
+// Checkpoints returns the last 600 checkpoints, oldest first.
+func (n *Node) Checkpoints() []api.Checkpoint { return n.agreement.checkpoints.list() }
+
+// Ping returns nil once both agreement and the world have shown that they are not stuck.
+func (n *Node) Ping(ctx context.Context) error {
+	if err := n.call(ctx, n.agreement.calls, func() {}); err != nil {
+		return err
+	}
+	if !isClosed(n.Started()) {
+		return nil
+	}
+	return n.call(ctx, n.world.calls, func() {})
+}
+
+// AppendState appends a layer, as the JSON of an [api.World], to dst. The layer is [sim.PresentSurface],
+// which is brought up to this very moment, [sim.Thermocline] or [sim.Bottom]. Before the match has started the
+// error is [api.ErrNotRunning].
+func (n *Node) AppendState(ctx context.Context, dst []byte, layer sim.Role, filter sim.Filter) ([]byte, error) {
+	if layer != sim.PresentSurface && layer != sim.Thermocline && layer != sim.Bottom {
+		return dst, fmt.Errorf("the layer %v does not last long enough to be shown", layer)
+	}
+	if !isClosed(n.Started()) && !isClosed(n.stopping) {
+		return dst, api.ErrNotRunning
+	}
+	var failed error
+	err := n.call(ctx, n.world.calls, func() { dst, failed = n.world.appendState(dst, layer, filter) })
+	return dst, errors.Join(err, failed)
+}
+
+// call runs f on the goroutine that serves calls. With an error f has not run and never will, so the caller
+// is never left to wonder whether an input was posted.
+func (n *Node) call(ctx context.Context, calls chan<- func(), f func()) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if isClosed(n.stopping) {
+		return api.ErrStopped
+	}
+	returned := make(chan struct{})
+	select {
+	case calls <- func() { f(); close(returned) }:
+		<-returned
+		return nil
+	case <-n.stopping:
+		return api.ErrStopped
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func peerID(key wire.Key) string { return mesh.Key(key).String() }
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,56 @@
+package node
+
+import (
+	"sync"
+
+	"github.com/thermocline/thermocline/api"
+)
+
+// keptReceipts is over a minute of inputs at the highest rate. No pending receipt is ever that old, because
+// a match that decides nothing pauses within two seconds and takes no more inputs.
+const keptReceipts = 1 << 16
+
+// receipts keeps the newest receipts, whose ids count up by one. Its zero value is empty.
+type receipts struct {
+	mu      sync.Mutex
+	byID    map[api.InputID]api.Receipt
+	watched map[api.InputID]chan struct{} // only pending ones
+}
+
+func (r *receipts) put(receipt api.Receipt) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.byID == nil {
+		r.byID, r.watched = map[api.InputID]api.Receipt{}, map[api.InputID]chan struct{}{}
+	}
+	r.byID[receipt.ID] = receipt
+	if receipt.Outcome == api.Pending {
+		delete(r.byID, receipt.ID-keptReceipts)
+	} else if decided, ok := r.watched[receipt.ID]; ok {
+		close(decided)
+		delete(r.watched, receipt.ID)
+	}
+}
+
+func (r *receipts) get(id api.InputID) (api.Receipt, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	receipt, ok := r.byID[id]
+	if !ok {
+		return api.Receipt{}, api.ErrUnknownInput
+	}
+	return receipt, nil
+}
+
+// watch returns a channel that is closed when a pending input is decided, or nil if the input is not pending.
+func (r *receipts) watch(id api.InputID) <-chan struct{} {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.byID[id].Outcome != api.Pending {
+		return nil
+	}
+	if r.watched[id] == nil {
+		r.watched[id] = make(chan struct{})
+	}
+	return r.watched[id]
+}
