@@ -15,6 +15,8 @@ import (
 // commands lists every command, in the order of the help text.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.demoCommand(),
+		a.runCommand(),
 		a.botCommand(),
 		a.statusCommand(),
 	}
@@ -100,6 +102,9 @@ func rejectArguments(cmd *cobra.Command, args []string) error {
 }
 
 func explainFlagError(cmd *cobra.Command, err error) error {
+	if args := cmd.Flags().Args(); cmd.HasSubCommands() && len(args) > 0 {
+		return rejectArguments(cmd, args) // the flag may be right for the command that was meant
+	}
 	return fmt.Errorf("%w\n%s", config.ExplainFlagError(cmd.Flags(), err), seeHelp(cmd))
 }
 

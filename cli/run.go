@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/consensus"
+	"github.com/thermocline/thermocline/internal/control"
+	"github.com/thermocline/thermocline/node"
+)
+
+type runFlags struct {
+	node      node.Config
+	role, api string
+	set       []string
+	duration  time.Duration
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Run one peer: found a match, or join one",
+		Long: "Run one peer. It founds a match, or joins one when given --bootstrap.\n\n" +
+			"The match starts when --players players are in, and nobody can join it after that. " +
+			"Once the peer is ready it prints the commands that join it and that attach a bot.",
+		Example: examples(
+			"run --players 2 --name ann",
+			"run --name bob --bootstrap /ip4/127.0.0.1/udp/4001/quic-v1/p2p/12D3KooW…",
+			"run --players 2 --role witness --listen :4001"),
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runPeer(cmd.Context(), f) },
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.node.Listen, "listen", nil,
+		"listen on this `address`: a multiaddr, or :4001 for all interfaces; repeatable (default: free ports on loopback)")
+	flags.StringArrayVar(&f.node.Announce, "announce", nil, "tell others to dial this `multiaddr`, such as a forwarded port; repeatable")
+	flags.StringArrayVar(&f.node.Bootstrap, "bootstrap", nil, "join through the member at this `multiaddr`, which ends in /p2p/ID; repeatable")
+	flags.IntVar(&f.node.Players, "players", 1, "as the founder, hold tick 0 until this `number` of players are in")
+	flags.StringVar(&f.role, "role", string(api.Player), "take this `role`: player, or witness, who votes and does not play")
+	flags.StringVar(&f.node.Name, "name", "", "show this `text` to others, at most 32 bytes (default: from the peer id)")
+	addSetFlag(flags, &f.set)
+	flags.StringVar(&f.api, "api", "", "serve the control API at this `host:port` (default: 127.0.0.1:7700, or the next free port)")
+	flags.DurationVar(&f.node.Delay, "delay", 0, "for testing, hold back all that this peer sends and all that it receives")
+	flags.DurationVar(&f.duration, "duration", 0, "leave after so much time in the match (default: never)")
+	_ = cmd.RegisterFlagCompletionFunc("role",
+		cobra.FixedCompletions([]string{string(api.Player), string(api.Witness)}, cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func addSetFlag(flags *pflag.FlagSet, set *[]string) {
+	flags.StringArrayVar(set, "set", nil, "set a parameter of the game, as `key=value`; repeatable")
+}
+
+// gameParams reads --set. Of two values for one key, the later holds.
+func (a *app) gameParams(pairs []string) (map[string]string, error) {
+	set := map[string]string{}
+	for _, pair := range pairs {
+		key, value, found := strings.Cut(pair, "=")
+		if !found || key == "" {
+			return nil, a.badSetting("set", "%q is not KEY=VALUE", pair)
+		}
+		set[key] = value
+	}
+	return set, nil
+}
+
+// checkSeats checks a setting that counts players.
+func (a *app) checkSeats(setting string, count int) error {
+	if count < 1 || count > consensus.MaxMembers {
+		return a.badSetting(setting, "%d is not from 1 to %d", count, consensus.MaxMembers)
+	}
+	return nil
+}
+
+func (a *app) runConfig(f runFlags) (config node.Config, err error) {
+	if f.duration < 0 {
+		return config, a.badSetting("duration", "%v is negative", f.duration)
+	}
+	if err := a.checkSeats("players", f.node.Players); err != nil {
+		return config, err
+	}
+	if err := control.CheckAddress(f.api); err != nil {
+		return config, a.badSetting("api", "%w", err)
+	}
+	config = f.node
+	config.Game, config.Role, config.Log = a.game, api.Role(f.role), a.log
+	config.Set, err = a.gameParams(f.set)
+	return config, err
+}
+
+func (a *app) runPeer(ctx context.Context, f runFlags) error {
+	config, err := a.runConfig(f)
+	if err != nil {
+		return err
+	}
+	peer, err := a.startPeer(ctx, config, f.api)
+	if err != nil {
+		return err
+	}
+	if err = a.printReady(peer); err == nil {
+		peer.stay(ctx, f.duration)
+	}
+	return errors.Join(err, peer.close())
+}
+
+func (a *app) printReady(peer *servedPeer) error {
+	status := peer.Status()
+	ready := api.Ready{Event: api.EventReady, Peer: status.Peer, Addrs: peer.Addrs(), API: peer.url}
+	if a.json {
+		return a.printJSON(ready)
+	}
+	_, err := fmt.Fprint(a.stdout, readyText(ready, status.Match != nil && len(status.Members) == 1))
+	return err
+}
