@@ -1,0 +1,68 @@
+package status
+
+import (
+	"encoding/hex"
+
+	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/wire"
+	"github.com/thermocline/thermocline/sim"
+)
+
+// Compose returns the status of the peer whose key is self. Before the match starts there is no engine, and
+// layers and stats are zero. peerID gives the name by which users know a key.
+func Compose(
+	game *sim.Game, m match.Status, self wire.Key, layers []sim.Layer, stats sim.Stats, peerID func(wire.Key) string,
+) api.Status {
+	status := api.Status{
+		Game:       game.Name(),
+		Peer:       peerID(self),
+		Player:     playerOrNil(m.Player),
+		Role:       api.Role(m.Role.String()),
+		State:      api.State(m.State.String()),
+		Tick:       m.Tick,
+		Rounds:     api.Rounds{Due: m.RoundsDue, ByHorizon: m.RoundsByHorizon},
+		Inputs:     api.Inputs{Final: m.InputsFinal, Dropped: m.InputsDropped},
+		Surfacings: api.Surfacings{Fast: stats.FastSurfacings, Deep: stats.DeepUpwells},
+		FinalityMS: api.Finality{
+			P50: m.Finality.P50.Milliseconds(),
+			P99: m.Finality.P99.Milliseconds(),
+			Max: m.Finality.Max.Milliseconds(),
+		},
+		PausedMS:  m.Paused.Milliseconds(),
+		Desyncs:   m.Desyncs,
+		Discarded: m.Discarded,
+	}
+	if m.Match != nil {
+		status.Match = new(hex.EncodeToString(m.Match[:]))
+	}
+	// Parameters come from the founder. Those that the game cannot read are shown as not known: making the
+	// engine from them fails, and names the cause.
+	if params, err := game.ParamsJSON(m.Params); err == nil && m.Params != nil {
+		status.Params = params
+	}
+	for _, layer := range layers {
+		status.Layers = append(status.Layers, api.Layer{Role: layer.Role.String(), Tick: layer.Tick})
+		if layer.Role == sim.PresentSurface {
+			// The clock is up to a frame further on, but this is the tick that the layers are measured from.
+			status.Tick = layer.Tick
+		}
+	}
+	for _, member := range m.Members {
+		status.Members = append(status.Members, api.Member{
+			Peer:   peerID(member.Key),
+			Player: playerOrNil(member.Player),
+			Name:   member.Name,
+			Role:   api.Role(member.Role.String()),
+			RTTMS:  member.RTT.Milliseconds(),
+		})
+	}
+	return status
+}
+
+func playerOrNil(player sim.Player) *sim.Player {
+	if player == 0 {
+		return nil
+	}
+	return &player
+}
