@@ -1,0 +1,110 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/sim"
+)
+
+const (
+	meanRandomPause  = 100 * time.Millisecond
+	strategyInterval = 50 * time.Millisecond
+)
+
+// Bot plays for a peer. It is called when the peer's match starts, and returns the turn to repeat from then on.
+type Bot func(Seat) (Turn, error)
+
+// Seat is what a bot has to play with.
+type Seat struct {
+	Game   *sim.Game
+	Params []byte
+	Player sim.Player
+	Random *rand.Rand
+	// Present returns the peer's Present in JSON, as far as the radius around the player; 0 is everything.
+	// The bytes are valid until the next call.
+	Present func(radius float32) []byte
+}
+
+// Turn returns an encoded input, or nil for none, and how long to wait for the next turn.
+type Turn func() (input []byte, pause time.Duration, err error)
+
+// RandomBot sends about ten random inputs a second.
+func RandomBot(seat Seat) (Turn, error) {
+	return func() ([]byte, time.Duration, error) {
+		pause := 1 + time.Duration(seat.Random.Int64N(int64(2*meanRandomPause)))
+		return seat.Game.RandomInput(seat.Random), pause, nil
+	}, nil
+}
+
+// StrategyBot plays one of the game's strategies.
+func StrategyBot(name string) Bot {
+	return func(seat Seat) (Turn, error) {
+		params, err := seat.Game.ParamsJSON(seat.Params)
+		if err != nil {
+			return nil, err
+		}
+		strategy, err := seat.Game.NewStrategy(name, params, seat.Player, seat.Random.Uint64())
+		if err != nil {
+			return nil, err
+		}
+		return func() ([]byte, time.Duration, error) {
+			answer, err := strategy.Act(seat.Present(strategy.Sight()))
+			if err != nil || answer == nil {
+				return nil, strategyInterval, err
+			}
+			input, err := seat.Game.EncodeInput(answer)
+			if errors.Is(err, sim.ErrEmptyInput) {
+				return nil, strategyInterval, nil
+			}
+			return input, strategyInterval, err
+		}, nil
+	}
+}
+
+func (p *process) startBot() {
+	// Not at once: the match is still handing back its start.
+	p.after(p.peer.upTo(strategyInterval), func() {
+		turn, err := p.peer.bot(p.seat())
+		if err != nil {
+			p.fail(fmt.Errorf("its bot did not start: %w", err))
+			return
+		}
+		p.play(turn)
+	})
+}
+
+func (p *process) seat() Seat {
+	status := p.status()
+	var state []byte
+	return Seat{
+		Game:   p.peer.cluster.config.Game,
+		Params: status.Params,
+		Player: status.Player,
+		Random: p.peer.cluster.random("bot", p.peer.number),
+		Present: func(radius float32) []byte {
+			var filter sim.Filter
+			if radius > 0 {
+				filter = sim.Filter{Near: status.Player, Radius: radius}
+			}
+			state = p.engine.AppendState(state[:0], sim.PresentSurface, filter)
+			return state
+		},
+	}
+}
+
+func (p *process) play(turn Turn) {
+	input, pause, err := turn()
+	if err == nil && input != nil {
+		_, err = p.post(input)
+	}
+	// A paused peer takes no input, and its player plays on later.
+	if err != nil && !errors.Is(err, match.ErrNotRunning) {
+		p.fail(fmt.Errorf("its bot failed: %w", err))
+		return
+	}
+	p.after(pause, func() { p.play(turn) })
+}

@@ -1,0 +1,12 @@
+// Package cluster runs whole peers in virtual time: the real internal/match, through wire bytes, and the real
+// engine, each peer on a clock of its own. It does for them what node does on real timers and sockets, and
+// decides nothing that a peer would.
+//
+// It has no real clock, goroutine or lock. Its invariants:
+//
+//   - Everything follows from the seed. Each use of chance has a stream of its own, so a fault on the network
+//     does not change what a bot plays.
+//   - Peers share nothing but datagrams. One that goes out on many links is opened once: packets never change.
+//   - Every final round and checkpoint goes to the judge as it happens.
+//   - What a peer must never do (see [Cluster.Err]) stops the run at that instant.
+package cluster

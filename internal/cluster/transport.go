@@ -1,0 +1,86 @@
+package cluster
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/wire"
+)
+
+// These follow the mesh.
+const (
+	// maxWaiting is how many datagrams wait for a frozen process. Later ones are lost.
+	maxWaiting = 1024
+	// crashUnnoticed is how long the connections of a crashed peer seem to live on.
+	crashUnnoticed = 3 * time.Second
+)
+
+// transmit sends one datagram on each link that the message is meant for.
+func (p *Peer) transmit(message match.Message) {
+	packet, err := wire.Open(p.cluster.verifier, message.Data)
+	if err != nil {
+		p.cluster.fail(p, fmt.Errorf("it sent what no peer would take: %w", err))
+		return
+	}
+	for _, to := range p.cluster.peers {
+		if to == p || !to.alive() || message.To != (wire.Key{}) && message.To != to.Key() {
+			continue
+		}
+		if p.Tamper == nil {
+			p.carry(to, len(message.Data), packet)
+		} else if data := p.Tamper(to, message.Data); data != nil {
+			p.Send(to, data)
+		}
+	}
+}
+
+// Send puts any bytes on the link to another peer, as if this one had sent them. It keeps data.
+func (p *Peer) Send(to *Peer, data []byte) {
+	packet, err := wire.Open(p.cluster.verifier, data)
+	if err != nil {
+		packet = nil
+	}
+	p.carry(to, len(data), packet)
+}
+
+// carry sends one datagram. Its packet is nil if it is malformed or forged.
+func (p *Peer) carry(to *Peer, size int, packet wire.Packet) {
+	p.sentBytes += uint64(size)
+	if transit, arrives := p.cluster.Network.Carry(p.host(), to.host()); arrives && to.alive() {
+		receiver := to.process // not a later one: a connection does not outlive its process
+		p.cluster.After(transit, func() { receiver.arrive(p.Key(), packet) })
+	}
+}
+
+// hangUp tells the peer's neighbours, after a while, that it is gone. Those whose link is cut do not notice.
+func (p *Peer) hangUp(after time.Duration) {
+	for _, other := range p.cluster.peers {
+		if link, linked := p.cluster.Network.Link(p.host(), other.host()); linked && other.alive() {
+			receiver, when := other.process, p.cluster.Now()+link.Delay+link.Jitter+after
+			receiver.at(when, func() { receiver.step(match.Disconnected{Peer: p.Key()}) })
+		}
+	}
+}
+
+func (p *process) arrive(from wire.Key, packet wire.Packet) {
+	switch {
+	case p.ended:
+	case !p.frozen():
+		p.receive(from, packet)
+	case p.waiting < maxWaiting:
+		p.waiting++
+		p.at(p.thawAt, func() {
+			p.waiting--
+			p.receive(from, packet)
+		})
+	}
+}
+
+func (p *process) receive(from wire.Key, packet wire.Packet) {
+	if packet == nil {
+		p.discarded++
+		return
+	}
+	p.step(match.Received{From: from, Packet: packet})
+}
