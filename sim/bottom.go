@@ -1,0 +1,60 @@
+package sim
+
+// flatWorld is a world with no history: it frees a version as it replaces it.
+// Bottom is one.
+type flatWorld struct {
+	world
+	rules *rules
+	// last is the log of the tick before, whose mail is in flight.
+	last, spare *tickLog
+	tree        hashTree
+}
+
+func emptyFlatWorld(r *rules) *flatWorld {
+	return &flatWorld{world: world{index: newIndex(newStore(r.kinds))}, rules: r, last: &tickLog{}, spare: &tickLog{}}
+}
+
+// newFlatWorld returns the world at tick 0.
+func newFlatWorld(r *runner) (*flatWorld, error) {
+	f := emptyFlatWorld(r.rules)
+	l := f.layer()
+	l.tick = -1
+	return f, r.runSetup(l, f.last)
+}
+
+func (f *flatWorld) layer() layer {
+	return layer{role: Bottom, tick: f.tick, world: &f.world, mail: &f.last.mail}
+}
+
+// step runs one tick, and leaves its log in last.
+func (f *flatWorld) step(r *runner, inputs []Input) error {
+	out := f.spare
+	out.reset(f.tick, inputs)
+	if err := r.runTick(f.layer(), out); err != nil {
+		return err
+	}
+	for i := range out.wakes {
+		f.replace(out.wakes[i].id, out.wakes[i].after)
+	}
+	f.last, f.spare = out, f.last
+	f.tick++
+	return nil
+}
+
+func (f *flatWorld) replace(id ID, after ref) {
+	if f.store.at(after).status == dead {
+		f.store.release(after)
+		after = 0
+	}
+	before := f.ids.swap(uint64(id), after)
+	if before == 0 || f.store.at(before).from <= f.tree.tick {
+		f.tree.touch(id)
+	}
+	if before != 0 {
+		f.unlink(f.store.at(before))
+		f.store.release(before)
+	}
+	if after != 0 {
+		f.link(after)
+	}
+}

@@ -1,0 +1,27 @@
+// Package sim runs a deterministic world in 1 ms ticks, in several layers at
+// once, so that inputs show at once and those that come late cost only what they
+// change. docs/layers.md explains how.
+//
+// A game is written with [NewGame], [NewKind], [NewEvent], [NewInputs],
+// [NewParams] and [NewEffect]. A host runs one with an [Engine].
+//
+// # Rules for games
+//
+//   - State, events, inputs and parameters are plain data.
+//   - A wake changes only its own entity, and depends only on that and its [Wake].
+//   - Reads see the previous tick, and events arrive in the next.
+//   - An entity that moves while it sleeps declares bounds for the whole sleep.
+//
+// # Invariants
+//
+//   - Every layer equals a straight replay, from tick 0, of the inputs that it saw.
+//   - Bottom runs final inputs only, and shares no memory with the other layers.
+//   - A version's content never changes once a layer can see it, and its memory
+//     is reused only when none can.
+//   - A rising layer changes nothing in the history until it is merged, and a
+//     DeepUpwell is never above the tick where the FastSurfacing forked.
+//
+// The package imports nothing of the project but [fmath], and has no clock,
+// goroutine, I/O or global randomness. It uses unsafe to hold the games' plain
+// types as words, in memory that has no pointers.
+package sim

@@ -1,0 +1,89 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A tick's graveyard is the versions that its wakes replaced. It needs no list
+// of its own: each is the older of a version in the tick's log, also after a
+// merge has rewritten that log.
+
+// emptyGraveyard frees what only a layer at the oldest tick could see.
+func (h *history) emptyGraveyard() {
+	for _, wake := range h.log(h.oldest).wakes {
+		v := h.store.at(wake.after)
+		if v.older != 0 {
+			h.discard(v.older)
+			v.older = 0
+		}
+		if v.status == dead {
+			h.splice(v.id, v.from, 0)
+		}
+	}
+	h.recycle(h.log(h.oldest - 1))
+	h.oldest++
+}
+
+// Divergence says that Bottom and the Present ran a tick from the same state
+// and inputs, and an entity's wake came out differently. Either the game is not
+// deterministic, or it reads something that the engine does not see.
+type Divergence struct {
+	Tick   Tick
+	Entity ID
+}
+
+func (d Divergence) String() string {
+	return fmt.Sprintf("the game is not deterministic: in tick %d, entity %s did different things given the same inputs", d.Tick, d.Entity)
+}
+
+// outcome is a wake as Bottom ran it, kept until the history's is checked against it.
+type outcome struct {
+	tick   Tick
+	id     ID
+	digest uint64
+}
+
+// bury empties the graveyards that no layer can see any more. Those ticks have
+// run on the same inputs as Bottom's, so this is where Bottom checks them.
+func (e *Engine) bury() (d Divergence, diverged bool) {
+	limit := min(e.bottom.tick, e.present.tick)
+	if len(e.late) > 0 {
+		limit = min(limit, e.late[0])
+	}
+	for _, r := range [...]*riser{e.deep, e.fast} {
+		if r.rising {
+			limit = min(limit, r.fork)
+		}
+	}
+	rest := e.outcomes
+	for e.present.oldest < limit {
+		log := e.present.log(e.present.oldest)
+		n := 0
+		for n < len(rest) && rest[n].tick == log.tick {
+			n++
+		}
+		if id := firstDifference(rest[:n], log.wakes); id != 0 {
+			return Divergence{log.tick, id}, true
+		}
+		rest = rest[n:]
+		e.inputs.forget(log.tick)
+		e.present.emptyGraveyard()
+	}
+	e.outcomes = slices.Delete(e.outcomes, 0, len(e.outcomes)-len(rest))
+	return Divergence{}, false
+}
+
+func firstDifference(truth []outcome, wakes []wakeRecord) ID {
+	for i := range max(len(truth), len(wakes)) {
+		switch {
+		case i == len(truth):
+			return wakes[i].id
+		case i == len(wakes):
+			return truth[i].id
+		case truth[i].id != wakes[i].id || truth[i].digest != wakes[i].digest:
+			return min(truth[i].id, wakes[i].id)
+		}
+	}
+	return 0
+}

@@ -1,0 +1,189 @@
+package sim
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"math/rand/v2"
+	"unsafe"
+)
+
+// maxInputBytes bounds an encoded input.
+const maxInputBytes = 255
+
+// ErrEmptyInput is the answer of [Game.EncodeInput] to {}.
+var ErrEmptyInput = errors.New("the input is empty")
+
+var errNoInputs = errors.New("the game takes no inputs")
+
+// InputRules says what a game's inputs may be. Each function may be nil.
+type InputRules[I any] struct {
+	// Check refuses an input. It need not look for numbers that are not
+	// finite: those never get this far.
+	Check func(I) error
+	// Held returns the part of an input that lasts until it is replaced, such
+	// as a direction, if it has one. A peer sends that again if it is dropped.
+	Held func(I) (I, bool)
+	// Random makes a valid input, for tests and simulated players.
+	Random func(*rand.Rand) I
+}
+
+// Inputs gives a player's entity the inputs of its player.
+type Inputs[I any] struct{ game *Game }
+
+type inputsInfo struct {
+	*layout
+	check  func(value []uint64) error
+	held   func(value []uint64) bool
+	random func(value []uint64, r *rand.Rand)
+}
+
+// NewInputs declares what players send: a plain struct of at most 255 bytes.
+// Give the parts that an input may leave out the type [Option].
+func NewInputs[I any](g *Game, rules InputRules[I]) Inputs[I] {
+	g.register("the input type", g.inputs != nil)
+	info := &inputsInfo{layout: layoutOf[I]()}
+	info.reserve()
+	if info.packedSize == 0 || info.packedSize > maxInputBytes {
+		panic(fmt.Sprintf("sim: the input %s has %d bytes; it must have 1 to %d", info.typ, info.packedSize, maxInputBytes))
+	}
+	if rules.Check != nil {
+		info.check = func(value []uint64) error { return rules.Check(*valueOf[I](value)) }
+	}
+	if rules.Held != nil {
+		info.held = func(value []uint64) (ok bool) {
+			*valueOf[I](value), ok = rules.Held(*valueOf[I](value))
+			return ok
+		}
+	}
+	if rules.Random != nil {
+		info.random = func(value []uint64, r *rand.Rand) { *valueOf[I](value) = rules.Random(r) }
+	}
+	g.inputs = info
+	return Inputs[I]{g}
+}
+
+// In yields what the waking entity's player did in this tick, in order.
+func (in Inputs[I]) In(w Wake) iter.Seq[I] {
+	return func(yield func(I) bool) {
+		for _, input := range w.of(in.game).inputs {
+			if input.Kind == Act && !yield(*valueOf[I](w.live().decodeInput(input.Data))) {
+				return
+			}
+		}
+	}
+}
+
+// EncodeInput turns JSON into the bytes that peers exchange, and says what is
+// wrong with anything that the game would not take.
+func (g *Game) EncodeInput(text []byte) ([]byte, error) {
+	if g.inputs == nil {
+		return nil, errNoInputs
+	}
+	value := make([]uint64, g.inputs.words)
+	keys, err := g.inputs.parseObject(pointerTo(value), text)
+	if err != nil {
+		return nil, err
+	}
+	if keys == 0 {
+		return nil, ErrEmptyInput
+	}
+	if err := g.inputs.validate(value); err != nil {
+		return nil, err
+	}
+	return g.inputs.encode(value), nil
+}
+
+// InputJSON reverses [Game.EncodeInput].
+func (g *Game) InputJSON(data []byte) (json.RawMessage, error) {
+	value, err := g.decodeInput(nil, data)
+	if err != nil {
+		return nil, err
+	}
+	return g.inputs.appendJSON(nil, pointerTo(value)), nil
+}
+
+// HeldPart returns the part of an encoded input that lasts until it is replaced, or nil.
+func (g *Game) HeldPart(data []byte) []byte {
+	value, err := g.decodeInput(nil, data)
+	if err != nil || g.inputs.held == nil || !g.inputs.held(value) {
+		return nil
+	}
+	return g.inputs.encode(value)
+}
+
+// RandomInput returns an encoded input from [InputRules.Random], or without
+// that the zero input. It returns nil if the game takes none.
+func (g *Game) RandomInput(r *rand.Rand) []byte {
+	if g.inputs == nil {
+		return nil
+	}
+	value := make([]uint64, g.inputs.words)
+	if g.inputs.random != nil {
+		g.inputs.random(value, r)
+	}
+	return g.inputs.encode(value)
+}
+
+// encode packs an input and drops its trailing zeros, all but a first byte.
+func (info *inputsInfo) encode(value []uint64) []byte {
+	info.clearUnset(pointerTo(value))
+	data := info.pack(nil, value)
+	for len(data) > 1 && data[len(data)-1] == 0 {
+		data = data[:len(data)-1]
+	}
+	return data
+}
+
+// decodeInput reuses buffer for its result.
+func (g *Game) decodeInput(buffer []uint64, data []byte) ([]uint64, error) {
+	info := g.inputs
+	if info == nil {
+		return buffer, errNoInputs
+	}
+	if len(data) == 0 || len(data) > info.packedSize {
+		return buffer, fmt.Errorf("an input has 1 to %d bytes, not %d", info.packedSize, len(data))
+	}
+	var packed [maxInputBytes]byte
+	copy(packed[:], data)
+	value := append(buffer[:0], make([]uint64, info.words)...)
+	if err := info.unpack(value, packed[:]); err != nil {
+		return value, err
+	}
+	// A liar could hide a value that Check never looks at behind Set: false.
+	info.clearUnset(pointerTo(value))
+	return value, info.validate(value)
+}
+
+func (info *inputsInfo) validate(value []uint64) error {
+	for _, offset := range info.floats32 {
+		if math.IsInf(float64(*(*float32)(unsafe.Add(pointerTo(value), offset))), 0) {
+			return info.invalid(offset, "infinite")
+		}
+	}
+	for _, offset := range info.floats64 {
+		if math.IsInf(*(*float64)(unsafe.Add(pointerTo(value), offset)), 0) {
+			return info.invalid(offset, "infinite")
+		}
+	}
+	if info.check == nil {
+		return nil
+	}
+	return info.check(value)
+}
+
+// clearUnset zeroes the value of each Option that is not set.
+func (s *shape) clearUnset(p unsafe.Pointer) {
+	if s.form == formOption {
+		if value, set := s.option(p); !*set {
+			value.at(p).SetZero()
+		}
+	}
+	for i := range s.parts() {
+		if part, offset := s.part(i); part.parts() > 0 {
+			part.clearUnset(unsafe.Add(p, offset))
+		}
+	}
+}

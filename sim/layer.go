@@ -1,0 +1,89 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+)
+
+// layer reads a whole world at one tick, whatever its role. It owns nothing.
+type layer struct {
+	role   Role
+	tick   Tick
+	world  *world
+	past   *grid    // the world's replaced versions, if tick is behind the world's
+	clones *index   // the entities that differ from the history, in a rising layer
+	mail   *mailbag // the events that arrive in tick
+}
+
+// find returns an entity's version in this layer, or nil.
+func (l *layer) find(id ID) *version {
+	s := l.world.store
+	if l.clones != nil {
+		if r := l.clones.ids.get(uint64(id)); r != 0 {
+			return s.living(r)
+		}
+	}
+	return l.world.versionAt(id, l.tick)
+}
+
+func (w *world) versionAt(id ID, tick Tick) *version {
+	r := w.ids.get(uint64(id))
+	for r != 0 && w.store.at(r).from > tick {
+		r = w.store.at(r).older
+	}
+	return w.store.living(r)
+}
+
+// appendNear appends the entities of a kind that overlap an area, but for one, in id order.
+func (l *layer) appendNear(dst []*version, kind uint16, area Rect, except ID) []*version {
+	s, start := l.world.store, len(dst)
+	q := query{area: area, tick: l.tick, kind: kind}
+	dst = l.world.grid.appendMatches(dst, s, &q)
+	if l.past != nil {
+		dst = l.past.appendMatches(dst, s, &q)
+	}
+	shared := len(dst)
+	if l.clones != nil {
+		dst = l.clones.grid.appendMatches(dst, s, &q)
+	}
+	kept := dst[:start]
+	for i := start; i < len(dst); i++ {
+		v := dst[i]
+		hidden := l.clones != nil && i < shared && l.clones.ids.get(uint64(v.id)) != 0
+		if !hidden && v.status == alive && v.id != except {
+			kept = append(kept, v)
+		}
+	}
+	sortByID(kept[start:])
+	return kept
+}
+
+// all returns every entity, in id order.
+func (l *layer) all() []*version {
+	found := make([]*version, 0, l.world.living)
+	add := func(id uint64) {
+		if v := l.find(ID(id)); v != nil {
+			found = append(found, v)
+		}
+	}
+	for _, s := range l.world.ids.slots {
+		if s.ref != 0 {
+			add(s.key)
+		}
+	}
+	if l.clones != nil {
+		for _, s := range l.clones.ids.slots {
+			if s.ref != 0 && l.world.ids.get(s.key) == 0 {
+				add(s.key)
+			}
+		}
+	}
+	sortByID(found)
+	return found
+}
+
+func sortByID(versions []*version) {
+	if len(versions) > 1 {
+		slices.SortFunc(versions, func(a, b *version) int { return cmp.Compare(a.id, b.id) })
+	}
+}

@@ -1,0 +1,124 @@
+package sim
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+)
+
+// Params gives a game's code the parameters of the match that it runs in.
+type Params[P any] struct{ game *Game }
+
+type paramsInfo struct {
+	*layout
+	defaults []uint64
+	check    func(values []uint64) error
+}
+
+// NewParams declares the game's parameters, a plain struct whose JSON names are
+// the keys that a founder may set. The engine adds "seed". If check is not nil
+// it refuses bad values, and may fill in fields that follow from others; every
+// peer calls it again on the result, which it must then leave as it is.
+func NewParams[P any](g *Game, defaults P, check func(*P) error) Params[P] {
+	g.register("the parameter type", g.params != nil)
+	info := &paramsInfo{layout: layoutOf[P]()}
+	info.reserve("seed")
+	info.defaults = make([]uint64, info.words)
+	*valueOf[P](info.defaults) = defaults
+	info.check = func(values []uint64) error {
+		if check != nil {
+			if err := check(valueOf[P](values)); err != nil {
+				return err
+			}
+		}
+		return info.seal(values)
+	}
+	g.params = info
+	return Params[P]{g}
+}
+
+// Get returns the parameters in a wake. They must not be changed.
+func (p Params[P]) Get(w Wake) *P { return valueOf[P](w.of(p.game).rules.paramValues) }
+
+// At returns the parameters in a function given to [Show]. They must not be changed.
+func (p Params[P]) At(m Moment) *P {
+	if m.rules == nil || m.rules.Game != p.game {
+		panic("sim: the Moment is not from this game's engine")
+	}
+	return valueOf[P](m.rules.paramValues)
+}
+
+func (g *Game) paramsInfo() *paramsInfo {
+	if g.params == nil {
+		return &paramsInfo{layout: layoutOf[struct{}](), check: func([]uint64) error { return nil }}
+	}
+	return g.params
+}
+
+// EncodeParams returns a match's parameters: the defaults, changed by set. The
+// seed applies unless set has the key "seed".
+func (g *Game) EncodeParams(set map[string]string, seed uint64) ([]byte, error) {
+	info := g.paramsInfo()
+	values := slices.Clone(info.defaults)
+	for _, key := range slices.Sorted(maps.Keys(set)) {
+		var err error
+		if key != "seed" {
+			err = info.set(values, key, set[key])
+		} else if seed, err = strconv.ParseUint(set[key], 10, 64); err != nil {
+			err = fmt.Errorf("parameter seed=%.40q: want a whole number that fits uint64", set[key])
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if err := info.check(values); err != nil {
+		return nil, fmt.Errorf("parameters: %w", err)
+	}
+	return info.pack(binary.LittleEndian.AppendUint64(nil, seed), values), nil
+}
+
+func (info *paramsInfo) set(values []uint64, key, text string) error {
+	f, ok := info.member(key)
+	if !ok {
+		known := append([]string{"seed"}, info.memberNames()...)
+		return fmt.Errorf("unknown parameter %.40q: the parameters are %s", key, strings.Join(known, ", "))
+	}
+	asJSON := []byte(text)
+	if f.form == formText {
+		asJSON = appendString(nil, text)
+	}
+	if err := f.parseJSON(unsafe.Add(pointerTo(values), f.offset), asJSON); err != nil {
+		return fmt.Errorf("parameter %s=%.40q: %w", key, text, err)
+	}
+	return nil
+}
+
+// ParamsJSON returns encoded parameters as a JSON object.
+func (g *Game) ParamsJSON(params []byte) (json.RawMessage, error) {
+	seed, values, err := g.decodeParams(params)
+	if err != nil {
+		return nil, err
+	}
+	out := strconv.AppendUint([]byte(`{"seed":`), seed, 10)
+	return append(g.paramsInfo().appendMembers(out, pointerTo(values)), '}'), nil
+}
+
+func (g *Game) decodeParams(params []byte) (seed uint64, values []uint64, err error) {
+	info := g.paramsInfo()
+	if want := 8 + info.packedSize; len(params) != want {
+		return 0, nil, fmt.Errorf("parameters: %d bytes, but %s %s takes %d", len(params), g.name, g.version, want)
+	}
+	values = make([]uint64, info.words)
+	if err = info.unpack(values, params[8:]); err == nil {
+		err = info.check(values)
+	}
+	if err != nil {
+		return 0, nil, fmt.Errorf("parameters: %w", err)
+	}
+	return binary.LittleEndian.Uint64(params), values, nil
+}

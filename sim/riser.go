@@ -1,0 +1,214 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+)
+
+// riser is a rising layer: the history at its tick, but for clones of the
+// entities that differ. It changes nothing in the history until it is merged.
+type riser struct {
+	history    *history
+	rising     bool
+	role       Role
+	fork, tick Tick
+	// clones' grid also has their shadows, so one query tells whether an area
+	// differs, be it by what is there or by what no longer is.
+	clones   index
+	notified []ID       // whose inbox differs in tick
+	logs     []*tickLog // of the ticks in which anything differed
+	changes  []change
+
+	// For a DeepUpwell.
+	arrived  bool // it has been as high as it may go
+	outdated bool // an input has changed behind it
+
+	suspects []ID
+	found    []*version
+}
+
+// change is an entity as a riser has it after a tick in which it was suspect.
+type change struct {
+	id   ID
+	own  ref
+	woke bool // if not, own only repeats the version before it
+}
+
+func newRiser(h *history) *riser { return &riser{history: h, clones: newIndex(h.store)} }
+
+// start forks the history at a tick. That is all that a fork does.
+func (r *riser) start(role Role, tick Tick) {
+	r.rising, r.role, r.fork, r.tick = true, role, tick, tick
+	r.arrived, r.outdated = false, false
+}
+
+func (r *riser) layer() layer {
+	l := r.history.layerAt(r.role, r.tick)
+	l.clones = &r.clones
+	if last := len(r.logs) - 1; last >= 0 && r.logs[last].tick == r.tick-1 {
+		l.mail = &r.logs[last].mail
+	}
+	return l
+}
+
+// log returns a tick behind the riser, as it went in the riser's timeline.
+func (r *riser) log(tick Tick) *tickLog {
+	if i, ok := slices.BinarySearchFunc(r.logs, tick, func(l *tickLog, t Tick) int { return cmp.Compare(l.tick, t) }); ok {
+		return r.logs[i]
+	}
+	return r.history.log(tick)
+}
+
+// step rises by one tick, and returns how many wakes it ran.
+func (r *riser) step(run *runner, inputs []Input) (wakes int, err error) {
+	old := r.history.log(r.tick)
+	r.findSuspects(old, inputs)
+	r.notified = r.notified[:0]
+	if len(r.suspects) > 0 {
+		out, first := r.history.newLog(r.tick, inputs), len(r.changes)
+		if err := r.rerun(run, old, out); err != nil {
+			return 0, err
+		}
+		for _, c := range r.changes[first:] {
+			r.adopt(c)
+			if c.woke {
+				wakes++
+			}
+		}
+		r.logs = append(r.logs, out)
+		r.notified = appendChanged(r.notified, &old.mail, &out.mail)
+	}
+	r.tick++
+	return wakes, nil
+}
+
+// findSuspects lists the entities for which this tick may not go as it did in the history.
+func (r *riser) findSuspects(old *tickLog, inputs []Input) {
+	r.suspects = append(r.suspects[:0], r.notified...)
+	if !sameInputs(old.inputs, inputs) {
+		r.suspectPlayers(old.inputs, inputs)
+		r.suspectPlayers(inputs, old.inputs)
+	}
+	if r.clones.ids.count > 0 {
+		r.suspects = r.clones.alarms.appendRinging(r.suspects, r.clones.store, r.tick)
+		for i := range old.wakes {
+			if id := old.wakes[i].id; r.differs(id) || r.anyDiffers(old.readsOf(i)) {
+				r.suspects = append(r.suspects, id)
+			}
+		}
+	}
+	slices.Sort(r.suspects)
+	r.suspects = slices.Compact(r.suspects)
+}
+
+func (r *riser) suspectPlayers(inputs, others []Input) {
+	for len(inputs) > 0 {
+		id := PlayerID(inputs[0].Player)
+		own := inputsOf(inputs, id)
+		if !sameInputs(own, inputsOf(others, id)) {
+			r.suspects = append(r.suspects, id)
+		}
+		inputs = inputs[len(own):]
+	}
+}
+
+func (r *riser) differs(id ID) bool { return r.clones.ids.get(uint64(id)) != 0 }
+
+func (r *riser) anyDiffers(reads []read) bool {
+	for i := range reads {
+		if id := reads[i].id; id != 0 {
+			if r.differs(id) {
+				return true
+			}
+			continue
+		}
+		q := query{area: reads[i].area, tick: r.tick, kind: reads[i].kind, any: true}
+		if r.found = r.clones.grid.appendMatches(r.found[:0], r.clones.store, &q); len(r.found) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// rerun fills out with the suspects' wakes, run anew, and all the others as they were.
+func (r *riser) rerun(run *runner, old, out *tickLog) (err error) {
+	defer run.catch(&err)
+	run.begin(r.layer(), out)
+	out.mail.addExcept(&old.mail, r.suspects)
+	out.effects.addExcept(&old.effects, r.suspects)
+	next := 0
+	for _, id := range r.suspects {
+		for ; next < len(old.wakes) && old.wakes[next].id <= id; next++ {
+			if old.wakes[next].id != id {
+				out.keep(old, next)
+			}
+		}
+		c := change{id, run.run(id), true}
+		if c.own == 0 {
+			c.own, _ = r.clones.store.successor(id, run.before, r.tick+1)
+			c.woke = false
+		}
+		r.changes = append(r.changes, c)
+	}
+	for ; next < len(old.wakes); next++ {
+		out.keep(old, next)
+	}
+	out.mail.sort()
+	return nil
+}
+
+// adopt makes a change the entity's clone, unless the history has the same.
+// That is what stops a difference from spreading.
+func (r *riser) adopt(c change) {
+	s := r.clones.store
+	r.dropClone(c.id)
+	theirs := r.history.versionAt(c.id, r.tick+1)
+	if s.same(s.living(c.own), theirs) {
+		return
+	}
+	r.clones.ids.swap(uint64(c.id), c.own)
+	r.clones.link(c.own)
+	if theirs != nil && theirs.level != unplaced {
+		header := *theirs
+		header.status = shadow
+		mark, _ := s.add(&header)
+		s.at(c.own).older = mark
+		r.clones.grid.add(s, mark)
+	}
+}
+
+func (r *riser) dropClone(id ID) {
+	s := r.clones.store
+	if clone := r.clones.ids.swap(uint64(id), 0); clone != 0 {
+		v := s.at(clone)
+		r.clones.unlink(v)
+		if v.older != 0 {
+			r.clones.grid.remove(s, s.at(v.older))
+			s.release(v.older)
+		}
+	}
+}
+
+// merge makes the riser's timeline the history's, once it has reached the
+// Present. It returns the logs that it put in, valid until the riser next steps.
+func (r *riser) merge() []*tickLog {
+	h := r.history
+	for _, c := range r.changes {
+		r.dropClone(c.id)
+	}
+	for _, c := range r.changes {
+		from := h.store.at(c.own).from
+		if !c.woke {
+			h.store.release(c.own)
+			c.own = 0
+		}
+		h.splice(c.id, from, c.own)
+	}
+	merged := r.logs
+	for _, log := range merged {
+		h.recycle(h.log(log.tick))
+		*h.slot(log.tick) = log
+	}
+	r.rising, r.logs, r.changes, r.notified = false, r.logs[:0], r.changes[:0], r.notified[:0]
+	return merged
+}

@@ -1,0 +1,241 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+	"runtime/debug"
+	"slices"
+)
+
+// The limits that stop a game which spawns, sends or asks without end.
+const (
+	maxEntities      = 1 << 22
+	maxEventsPerTick = 1 << 21
+	maxNear          = 1 << 16
+)
+
+// Random numbers and ids come from separate streams, so drawing one more number renames nothing.
+const (
+	streamRandom = iota + 1
+	streamSpawn
+	streamEffect
+)
+
+// runner runs wakes, for every layer in turn. It reads a layer, writes a log
+// and new versions, and leaves it to the caller to put those in the layer.
+type runner struct {
+	rules *rules
+	layer layer
+	mail  *mailbag
+	out   *tickLog
+
+	// The wake that is running.
+	serial                 uint64
+	awake                  bool
+	id                     ID
+	before                 *version
+	inbox                  []envelope
+	inputs                 []Input
+	draws, spawns          uint64
+	firstMail, firstEffect int
+
+	births  int // in this tick
+	visits  uint64
+	due     []ID
+	found   []*version // a stack of Near's answers
+	decoded []uint64
+
+	// Tests set these to plant a missed read.
+	missPeeks, missNears bool
+}
+
+// ruleError is the panic of a wake that broke a rule or a limit.
+type ruleError struct{ error }
+
+func must(err error) {
+	if err != nil {
+		panic(ruleError{err})
+	}
+}
+
+func (r *runner) begin(l layer, out *tickLog) {
+	r.layer, r.mail, r.out, r.births = l, l.mail, out, 0
+}
+
+// catch turns a panic in game code into an error. The engine's own go on.
+func (r *runner) catch(err *error) {
+	if !r.awake {
+		return
+	}
+	switch cause := recover().(type) {
+	case ruleError:
+		*err = cause.error
+	case misuseError:
+		*err = cause
+	default:
+		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	}
+	*err = fmt.Errorf("game %s, tick %d, %s: %w", r.rules.name, r.layer.tick, r.describe(), *err)
+	r.leave()
+}
+
+func (r *runner) describe() string {
+	if r.id == setupID {
+		return "setup"
+	}
+	text := "entity " + r.id.String()
+	if kind, _ := r.origin(); kind != nil {
+		text = kind.name + " " + r.id.String()
+	}
+	if len(r.inbox) > 0 {
+		text += fmt.Sprintf(" (woken by %s from %s)", r.rules.messages[r.inbox[0].typ].name, r.inbox[0].from)
+	}
+	return text
+}
+
+func (r *runner) enter() Wake {
+	r.awake, r.draws, r.spawns, r.found = true, 0, 0, r.found[:0]
+	r.firstMail, r.firstEffect = len(r.out.mail.envelopes), len(r.out.effects.envelopes)
+	r.serial++
+	return Wake{r, r.serial, r.layer.tick, r.layer.role}
+}
+
+func (r *runner) leave() {
+	r.awake = false
+	r.serial++
+}
+
+// runSetup puts a new world's first spawns in out.
+func (r *runner) runSetup(l layer, out *tickLog) (err error) {
+	defer r.catch(&err)
+	r.begin(l, out)
+	r.id = setupID
+	if r.rules.setup != nil {
+		r.rules.setup(r.enter())
+		r.leave()
+	}
+	out.mail.sort()
+	return nil
+}
+
+// runTick runs every wake that is due in a flat world.
+func (r *runner) runTick(l layer, out *tickLog) (err error) {
+	defer r.catch(&err)
+	r.begin(l, out)
+	r.due = l.world.alarms.appendRinging(r.due[:0], l.world.store, l.tick)
+	for i := range l.mail.envelopes {
+		r.due = append(r.due, l.mail.envelopes[i].to)
+	}
+	for i := range out.inputs {
+		r.due = append(r.due, PlayerID(out.inputs[i].Player))
+	}
+	slices.Sort(r.due)
+	for _, id := range slices.Compact(r.due) {
+		r.run(id)
+	}
+	out.mail.sort()
+	return nil
+}
+
+// run wakes an entity if anything calls for that, and returns its new version or zero.
+func (r *runner) run(id ID) ref {
+	r.visits++
+	r.id, r.before = id, r.layer.find(id)
+	r.inbox, r.inputs = r.mail.inbox(id), inputsOf(r.out.inputs, id)
+	kind, state := r.origin()
+	if kind == nil || r.before != nil && !r.disturbed() {
+		return 0
+	}
+	s := r.layer.world.store
+	after, v := s.add(&version{id: id, from: r.layer.tick + 1, alarm: Never, kind: kind.index, level: unplaced})
+	own := s.state(v)
+	clear(own[copy(own, state):])
+
+	w := r.enter()
+	if r.before == nil {
+		r.countBirth()
+	}
+	if next := kind.wake(w, own); next.dies {
+		s.release(after)
+		after, v = s.successor(id, nil, r.layer.tick+1)
+	} else {
+		must(kind.seal(own))
+		must(next.apply(v, kind))
+	}
+	r.leave()
+	r.out.wakes = append(r.out.wakes, wakeRecord{id, r.digest(v), after, uint32(len(r.out.reads))})
+	return after
+}
+
+// origin returns the kind and state that the wake starts from: the entity's own,
+// or else its first spawn's, or else a joining player's zero state.
+func (r *runner) origin() (*kindInfo, []uint64) {
+	if r.before != nil {
+		return r.rules.kinds[r.before.kind], r.layer.world.store.state(r.before)
+	}
+	for _, m := range r.inbox {
+		if kind := r.rules.messages[m.typ].spawns; kind != nil {
+			return kind, r.mail.payload(m)
+		}
+	}
+	if len(r.inputs) > 0 && r.inputs[0].Kind == Join {
+		return r.rules.playerKind, nil
+	}
+	return nil, nil
+}
+
+// disturbed reports whether anything wakes an entity that exists. Spawning it again does not.
+func (r *runner) disturbed() bool {
+	return r.before.alarm == r.layer.tick || len(r.inputs) > 0 ||
+		slices.ContainsFunc(r.inbox, func(m envelope) bool { return r.rules.messages[m.typ].spawns == nil })
+}
+
+func (r *runner) countBirth() {
+	r.layer.world.noteSpawn(r.id)
+	if r.births++; r.layer.world.living+r.births > r.rules.maxEntities {
+		must(fmt.Errorf("the world has more than %d entities", r.rules.maxEntities))
+	}
+}
+
+func (n *Next) apply(v *version, kind *kindInfo) error {
+	if n.timed {
+		v.alarm = max(n.until, v.from)
+	}
+	if n.placed {
+		if !n.bounds.ordered() || !n.bounds.Min.IsFinite() || !n.bounds.Max.IsFinite() {
+			return fmt.Errorf("the bounds %v are inside out or not finite", n.bounds)
+		}
+		v.bounds, v.level = n.bounds, kind.levelFor(n.bounds)
+	}
+	return nil
+}
+
+// digest is a quick hash of what the last wake produced. It is only ever
+// compared within one process.
+func (r *runner) digest(v *version) uint64 {
+	bounds := v.bounds.bits()
+	h := fold(uint64(v.alarm), []uint64{bounds[0], bounds[1], uint64(v.level)<<8 | uint64(v.status)})
+	if v.status == alive {
+		h = fold(h, r.layer.world.store.state(v))
+	}
+	for _, m := range r.out.mail.envelopes[r.firstMail:] {
+		h = fold(mix(h+uint64(m.typ), uint64(m.to)), r.out.mail.payload(m))
+	}
+	for _, m := range r.out.effects.envelopes[r.firstEffect:] {
+		h = fold(mix(h, uint64(m.typ)), r.out.effects.payload(m))
+	}
+	return h
+}
+
+func fold(h uint64, words []uint64) uint64 {
+	for _, word := range words {
+		h = bits.RotateLeft64((h^word)*0x9e3779b97f4a7c15, 29)
+	}
+	return h
+}
+
+func isMisuse(err error) bool {
+	var misuse misuseError
+	return errors.As(err, &misuse)
+}

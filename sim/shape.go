@@ -1,0 +1,188 @@
+package sim
+
+import (
+	"encoding"
+	"fmt"
+	"reflect"
+	"strings"
+	"unicode"
+
+	"github.com/thermocline/thermocline/sim/fmath"
+)
+
+// form is how a type appears in JSON.
+type form uint8
+
+const (
+	formScalar form = iota
+	formText        // an encoding.TextMarshaler
+	formList        // an array, or an fmath.Vec
+	formObject
+	formOption
+)
+
+// shape is the structure of a plain type, worked out once at registration.
+type shape struct {
+	typ    reflect.Type
+	form   form
+	elem   *shape  // of an array
+	fields []field // of a struct
+}
+
+type field struct {
+	*shape
+	goName   string
+	jsonName string // empty if JSON leaves the field out
+	offset   uintptr
+	inline   bool // embedded: its fields appear among its parent's
+}
+
+// shapeOf panics unless t is plain data. The path names t in the message.
+func shapeOf(t reflect.Type, path string) *shape {
+	if advice := refusal(t.Kind()); advice != "" {
+		panic(fmt.Sprintf("sim: %s has type %s, which %s", path, t, advice))
+	}
+	s := &shape{typ: t}
+	if t.Kind() == reflect.Array {
+		s.form, s.elem = formList, shapeOf(t.Elem(), path+"[]")
+	}
+	if t.Kind() == reflect.Struct {
+		s.form, s.fields = formObject, fieldsOf(t, path)
+	}
+	switch {
+	case t == reflect.TypeFor[fmath.Vec]():
+		s.form = formList
+	case t.PkgPath() == reflect.TypeFor[Tick]().PkgPath() && strings.HasPrefix(t.Name(), "Option["):
+		s.form = formOption
+	case t.Implements(reflect.TypeFor[encoding.TextMarshaler]()) && !s.embeds():
+		s.form = formText
+	}
+	return s
+}
+
+// embeds reports whether the type's methods may really be those of one field.
+func (s *shape) embeds() bool {
+	for i := range s.fields {
+		if s.typ.Field(i).Anonymous {
+			return true
+		}
+	}
+	return false
+}
+
+func fieldsOf(t reflect.Type, path string) []field {
+	fields := make([]field, t.NumField())
+	for i := range fields {
+		f := t.Field(i)
+		fields[i] = field{shape: shapeOf(f.Type, path+"."+f.Name), goName: f.Name, offset: f.Offset}
+		tag, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		switch {
+		case tag == "-":
+		case tag == "" && f.Anonymous && fields[i].form == formObject:
+			fields[i].inline = true
+		case !f.IsExported():
+		case tag == "":
+			fields[i].jsonName = snakeCase(f.Name)
+		default:
+			fields[i].jsonName = tag
+		}
+	}
+	return fields
+}
+
+// refusal says why a kind of type cannot be state and what to use, or nothing.
+func refusal(k reflect.Kind) string {
+	switch k {
+	case reflect.Pointer, reflect.UnsafePointer, reflect.Uintptr:
+		return "layers would share: use a sim.ID, a sim.Option or the value itself"
+	case reflect.Slice:
+		return "layers would share: use an array and a length"
+	case reflect.Map:
+		return "layers would share: use an array, or an entity for each entry"
+	case reflect.String:
+		return "is a pointer to text: use a sim.Name or a byte array"
+	case reflect.Interface, reflect.Func, reflect.Chan:
+		return "is not data: use a number that says which case applies"
+	case reflect.Int, reflect.Uint:
+		return "has a size that depends on the processor: use int32 or int64"
+	case reflect.Complex64, reflect.Complex128:
+		return "multiplies differently on different processors: use an fmath.Vec"
+	default:
+		return ""
+	}
+}
+
+// members lists the fields that JSON shows, with embedded structs opened up.
+func (s *shape) members() []field {
+	var all []field
+	for _, f := range s.fields {
+		if f.jsonName != "" {
+			all = append(all, f)
+		}
+		if f.inline {
+			for _, inner := range f.members() {
+				inner.offset += f.offset
+				all = append(all, inner)
+			}
+		}
+	}
+	return all
+}
+
+// reserve panics if s is not a struct, or if JSON would show one of the names.
+func (s *shape) reserve(names ...string) {
+	if s.form != formObject {
+		panic(fmt.Sprintf("sim: %s must be a struct", s.typ))
+	}
+	for _, f := range s.members() {
+		for _, name := range names {
+			if f.jsonName == name {
+				panic(fmt.Sprintf("sim: %s.%s: the engine supplies %q; give the field another JSON name", s.typ, f.goName, name))
+			}
+		}
+	}
+}
+
+// parts returns how many elements or fields s has.
+func (s *shape) parts() int {
+	if s.elem != nil {
+		return s.typ.Len()
+	}
+	return len(s.fields)
+}
+
+// part returns the shape and offset of element or field i.
+func (s *shape) part(i int) (*shape, uintptr) {
+	if s.elem != nil {
+		return s.elem, uintptr(i) * s.elem.typ.Size()
+	}
+	return s.fields[i].shape, s.fields[i].offset
+}
+
+// pathTo names the scalar at an offset, as in "Player.Pos.X".
+func (s *shape) pathTo(offset uintptr) string {
+	for i := range s.parts() {
+		part, at := s.part(i)
+		if offset < at || offset >= at+part.typ.Size() {
+			continue
+		}
+		if s.elem != nil {
+			return fmt.Sprintf("[%d]%s", i, part.pathTo(offset-at))
+		}
+		return "." + s.fields[i].goName + part.pathTo(offset-at)
+	}
+	return ""
+}
+
+func snakeCase(name string) string {
+	var out []rune
+	runes := []rune(name)
+	for i, r := range runes {
+		endsAcronym := i+1 < len(runes) && unicode.IsLower(runes[i+1])
+		if i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(runes[i-1]) || endsAcronym) {
+			out = append(out, '_')
+		}
+		out = append(out, unicode.ToLower(r))
+	}
+	return string(out)
+}

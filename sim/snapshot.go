@@ -1,0 +1,195 @@
+package sim
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/thermocline/thermocline/sim/fmath"
+)
+
+// The format is described in docs/layers.md.
+const (
+	snapshotMagic   = "TCWS"
+	snapshotVersion = 1
+	maxSnapshotTick = 1 << 62
+)
+
+var le = binary.LittleEndian
+
+// AppendSnapshot appends all of Bottom: its tick, entities, alarms, bounds and
+// events in flight. Equal worlds give equal bytes on every processor.
+func (e *Engine) AppendSnapshot(dst []byte) []byte {
+	return e.rules.appendSnapshot(dst, e.bottom.layer())
+}
+
+func (r *rules) appendSnapshot(dst []byte, l layer) []byte {
+	entities := l.all()
+	dst = le.AppendUint32(r.appendHeader(dst, l.tick), uint32(len(entities)))
+	for _, v := range entities {
+		dst = l.world.store.appendVersion(dst, v)
+	}
+	return r.appendMail(dst, l.mail)
+}
+
+func (r *rules) appendHeader(dst []byte, tick Tick) []byte {
+	dst = append(append(dst, snapshotMagic...), snapshotVersion)
+	for _, text := range [...]string{r.name, r.version} {
+		dst = append(le.AppendUint32(dst, uint32(len(text))), text...)
+	}
+	dst = append(le.AppendUint32(dst, uint32(len(r.encodedParams))), r.encodedParams...)
+	return le.AppendUint64(dst, uint64(tick))
+}
+
+func (s *store) appendVersion(dst []byte, v *version) []byte {
+	dst = le.AppendUint64(le.AppendUint16(le.AppendUint64(dst, uint64(v.id)), v.kind), uint64(v.alarm))
+	if v.level == unplaced {
+		dst = append(dst, 0)
+	} else {
+		bounds := v.bounds.bits()
+		dst = le.AppendUint64(le.AppendUint64(append(dst, 1), bounds[0]), bounds[1])
+	}
+	return s.kinds[v.kind].pack(dst, s.state(v))
+}
+
+func (r *rules) appendMail(dst []byte, mail *mailbag) []byte {
+	dst = le.AppendUint32(dst, uint32(len(mail.envelopes)))
+	for _, m := range mail.envelopes {
+		dst = le.AppendUint16(le.AppendUint64(le.AppendUint64(dst, uint64(m.to)), uint64(m.from)), m.typ)
+		dst = r.messages[m.typ].pack(dst, mail.payload(m))
+	}
+	return dst
+}
+
+// RestoreEngine returns an engine with every layer at a snapshot from
+// [Engine.AppendSnapshot], and all earlier ticks final. It refuses one that is
+// malformed; to know that it is the right one, compare [Engine.Hash].
+func RestoreEngine(g *Game, params, snapshot []byte) (*Engine, error) {
+	r, err := newRules(g, params)
+	if err != nil {
+		return nil, err
+	}
+	d := snapshotReader{rest: snapshot, world: emptyFlatWorld(r)}
+	d.readHeader()
+	d.readEntities()
+	d.readMail()
+	if len(d.rest) > 0 {
+		d.fail(fmt.Errorf("%d bytes follow its end", len(d.rest)))
+	}
+	if d.err != nil {
+		return nil, fmt.Errorf("snapshot: %w", d.err)
+	}
+	return newEngine(&runner{rules: r}, d.world), nil
+}
+
+// snapshotReader keeps its first error, and reads zeros from then on.
+type snapshotReader struct {
+	rest  []byte
+	world *flatWorld
+	err   error
+}
+
+func (d *snapshotReader) fail(err error) {
+	if d.err == nil {
+		d.err = err
+	}
+}
+
+func (d *snapshotReader) bytes(n uint64) []byte {
+	if n > uint64(len(d.rest)) {
+		d.fail(errors.New("it is cut short"))
+	}
+	if d.err != nil {
+		return nil
+	}
+	taken := d.rest[:n]
+	d.rest = d.rest[n:]
+	return taken
+}
+
+func (d *snapshotReader) number(size uint64) uint64 {
+	var word [8]byte
+	copy(word[:], d.bytes(size))
+	return le.Uint64(word[:])
+}
+
+func (d *snapshotReader) vec() fmath.Vec {
+	return fmath.Vec{X: math.Float32frombits(uint32(d.number(4))), Y: math.Float32frombits(uint32(d.number(4)))}
+}
+
+func (d *snapshotReader) value(l *layout, value []uint64) {
+	if packed := d.bytes(uint64(l.packedSize)); d.err == nil {
+		d.fail(l.unpack(value, packed))
+	}
+}
+
+func (d *snapshotReader) count(what string, limit int) int {
+	n := d.number(4)
+	if n > uint64(limit) {
+		d.fail(fmt.Errorf("it has %d %s, and the limit is %d", n, what, limit))
+		return 0
+	}
+	return int(n)
+}
+
+func (d *snapshotReader) readHeader() {
+	r := d.world.rules
+	if string(d.bytes(uint64(len(snapshotMagic)))) != snapshotMagic {
+		d.fail(errors.New("it is not a snapshot"))
+	}
+	if v := d.number(1); v != snapshotVersion {
+		d.fail(fmt.Errorf("its format is version %d, and this build reads %d", v, snapshotVersion))
+	}
+	if name, version := d.bytes(d.number(4)), d.bytes(d.number(4)); string(name) != r.name || string(version) != r.version {
+		d.fail(fmt.Errorf("it is of the game %.40q version %.40q, not %q version %q", name, version, r.name, r.version))
+	}
+	if !bytes.Equal(d.bytes(d.number(4)), r.encodedParams) {
+		d.fail(errors.New("it is of a match with other parameters"))
+	}
+	tick := d.number(8)
+	if tick > maxSnapshotTick {
+		d.fail(fmt.Errorf("its tick, %d, is out of range", tick))
+	}
+	d.world.tick = Tick(tick)
+}
+
+func (d *snapshotReader) readEntities() {
+	w, previous := d.world, ID(0)
+	for range d.count("entities", w.rules.maxEntities) {
+		header := version{id: ID(d.number(8)), kind: uint16(d.number(2)), from: w.tick, alarm: Never, level: unplaced}
+		next := SleepUntil(Tick(d.number(8)))
+		placed := d.number(1)
+		if placed == 1 {
+			next = next.Within(Rect{d.vec(), d.vec()})
+		}
+		if header.id <= previous || int(header.kind) >= len(w.rules.kinds) || next.until < w.tick || placed > 1 {
+			d.fail(fmt.Errorf("entity %s is out of order, or has an impossible kind, alarm or place", header.id))
+		}
+		if d.err != nil {
+			return
+		}
+		kind := w.rules.kinds[header.kind]
+		r, v := w.store.add(&header)
+		d.fail(next.apply(v, kind))
+		d.value(kind.layout, w.store.state(v))
+		w.replace(v.id, r)
+		w.noteSpawn(v.id)
+		previous = v.id
+	}
+}
+
+func (d *snapshotReader) readMail() {
+	types, mail := d.world.rules.messages, &d.world.last.mail
+	for i := range d.count("events", d.world.rules.maxEvents) {
+		m := envelope{to: ID(d.number(8)), from: ID(d.number(8)), typ: uint16(d.number(2)), order: uint32(i)}
+		if int(m.typ) >= len(types) || types[m.typ].effect != "" || m.to == 0 || i > 0 && compareEnvelopes(mail.envelopes[i-1], m) > 0 {
+			d.fail(fmt.Errorf("event %d is out of order, or has an impossible type or target", i))
+		}
+		if d.err != nil {
+			return
+		}
+		d.value(types[m.typ].layout, mail.add(m, types[m.typ].words))
+	}
+}

@@ -1,0 +1,74 @@
+package sim
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+)
+
+// Filter picks the entities that a player can see: those whose bounds come
+// within Radius of the player's, and all players and singletons. A zero Radius
+// picks every entity.
+type Filter struct {
+	Near   Player
+	Radius float32
+}
+
+// AppendState appends a layer as {"tick":n,"entities":[…]}, in id order. It
+// appends nothing if no layer has that role now.
+func (e *Engine) AppendState(dst []byte, role Role, f Filter) []byte {
+	l, ok := e.layer(role)
+	if !ok {
+		return dst
+	}
+	return e.rules.appendState(dst, l, f)
+}
+
+func (r *rules) appendState(dst []byte, l layer, f Filter) []byte {
+	dst = append(strconv.AppendInt(append(dst, `{"tick":`...), int64(l.tick), 10), `,"entities":[`...)
+	var copied []uint64
+	for _, v := range l.pick(f) {
+		copied = append(copied[:0], l.world.store.state(v)...)
+		dst = r.appendEntity(appendComma(dst), v, copied, l.tick)
+	}
+	return append(dst, "]}"...)
+}
+
+func (l *layer) pick(f Filter) []*version {
+	if f.Near == 0 || !(f.Radius > 0) {
+		return l.all()
+	}
+	var found []*version
+	for _, id := range l.world.named {
+		if v := l.find(id); v != nil {
+			found = append(found, v)
+		}
+	}
+	if player := l.find(PlayerID(f.Near)); player != nil && player.level != unplaced {
+		for _, kind := range l.world.store.kinds {
+			found = l.appendNear(found, kind.index, player.bounds.Grow(f.Radius), player.id)
+		}
+	}
+	sortByID(found)
+	return slices.Compact(found)
+}
+
+// appendEntity is given a copy of the state, since a game's view could write to it.
+func (r *rules) appendEntity(dst []byte, v *version, copied []uint64, tick Tick) []byte {
+	kind := r.kinds[v.kind]
+	dst = appendString(append(v.id.appendHex(append(dst, `{"id":"`...)), `","kind":`...), kind.name)
+	if kind.show != nil {
+		return append(kind.show(dst, copied, Moment{tick, r}), '}')
+	}
+	return append(kind.appendMembers(dst, pointerTo(copied)), '}')
+}
+
+func (r *rules) playersJSON(l layer) []json.RawMessage {
+	var players []json.RawMessage
+	for _, id := range l.world.named {
+		if v := l.find(id); v != nil && id < singletonIDs {
+			players = append(players, r.appendEntity(nil, v, slices.Clone(l.world.store.state(v)), l.tick))
+		}
+	}
+	return players
+}

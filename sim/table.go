@@ -1,0 +1,142 @@
+package sim
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// table maps keys to refs by linear probing. Unlike a Go map it is one flat
+// array, and it keeps keys nearly in the order of spread, so the world hash can
+// list a bucket without an index of its own. The zero table is empty.
+type table struct {
+	slots []slot
+	count int
+	shift uint8
+}
+
+type slot struct {
+	key uint64
+	ref ref // zero in an empty slot
+}
+
+// spread scatters keys one to one. It is part of the world hash's definition.
+func spread(key uint64) uint64 {
+	key *= 0x9e3779b97f4a7c15
+	return (key ^ key>>32) * 0x9e3779b97f4a7c15
+}
+
+func (t *table) home(key uint64) int { return int(spread(key) >> (t.shift & 63)) }
+
+// probe returns the key's slot, or the empty one where it would go.
+func (t *table) probe(key uint64) int {
+	i := t.home(key)
+	for t.slots[i].ref != 0 && t.slots[i].key != key {
+		i = (i + 1) & (len(t.slots) - 1)
+	}
+	return i
+}
+
+func (t *table) get(key uint64) ref {
+	if t.count == 0 {
+		return 0
+	}
+	return t.slots[t.probe(key)].ref
+}
+
+// swap sets a key's ref, or removes the key if r is zero, and returns the old ref.
+func (t *table) swap(key uint64, r ref) ref {
+	if 2*t.count >= len(t.slots) {
+		t.grow()
+	}
+	i := t.probe(key)
+	old := t.slots[i].ref
+	t.slots[i] = slot{key, r}
+	switch {
+	case old == 0 && r != 0:
+		t.count++
+	case old != 0 && r == 0:
+		t.count--
+		t.closeGap(i)
+	}
+	return old
+}
+
+// closeGap moves back the keys that a new gap would hide from probe.
+func (t *table) closeGap(gap int) {
+	mask := len(t.slots) - 1
+	for i := (gap + 1) & mask; t.slots[i].ref != 0; i = (i + 1) & mask {
+		if (i-t.home(t.slots[i].key))&mask >= (i-gap)&mask {
+			t.slots[gap], t.slots[i], gap = t.slots[i], slot{}, i
+		}
+	}
+}
+
+func (t *table) grow() {
+	old := t.slots
+	t.slots = make([]slot, max(16, 2*len(old)))
+	t.shift = uint8(64 - bits.TrailingZeros(uint(len(t.slots))))
+	for _, s := range old {
+		if s.ref != 0 {
+			t.slots[t.probe(s.key)] = s
+		}
+	}
+}
+
+// appendBucket appends the entries whose spread is from first to last, with that as their key.
+func (t *table) appendBucket(dst []slot, first, last uint64) []slot {
+	start, end := int(first>>t.shift), int(last>>t.shift)
+	for i := start; i-start < len(t.slots); i++ {
+		s := t.slots[i&(len(t.slots)-1)]
+		if s.ref == 0 && i >= end {
+			break
+		}
+		if key := spread(s.key); s.ref != 0 && first <= key && key <= last {
+			dst = append(dst, slot{key, s.ref})
+		}
+	}
+	return dst
+}
+
+func (t *table) clone() table { return table{slices.Clone(t.slots), t.count, t.shift} }
+
+// listKind picks one of a version's links.
+type listKind uint8
+
+const (
+	cellList listKind = iota
+	alarmList
+)
+
+type link struct{ next, prev ref }
+
+// insert adds a version to the list that starts at a key. Lists are ordered by
+// until, latest first, which nearly always puts it at the front.
+func (t *table) insert(s *store, list listKind, key uint64, r ref) {
+	v := s.at(r)
+	prev, next := ref(0), t.get(key)
+	for next != 0 && s.at(next).until > v.until {
+		prev, next = next, s.at(next).links[list].next
+	}
+	v.links[list] = link{next, prev}
+	if next != 0 {
+		s.at(next).links[list].prev = r
+	}
+	if prev != 0 {
+		s.at(prev).links[list].next = r
+	} else {
+		t.swap(key, r)
+	}
+}
+
+// remove reverses insert.
+func (t *table) remove(s *store, list listKind, key uint64, v *version) {
+	l := v.links[list]
+	if l.next != 0 {
+		s.at(l.next).links[list].prev = l.prev
+	}
+	if l.prev != 0 {
+		s.at(l.prev).links[list].next = l.next
+	} else {
+		t.swap(key, l.next)
+	}
+}
