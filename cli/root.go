@@ -12,7 +12,7 @@ import (
 	"github.com/thermocline/thermocline/config"
 )
 
-// commands lists every command, in the order of the help text.
+// commands lists every command.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.demoCommand(),

@@ -42,7 +42,7 @@ func explainSyntax(path string, err error) error {
 		line, _ := decodeErr.Position()
 		place += ":" + strconv.Itoa(line)
 	}
-	return fmt.Errorf("%s: %s\nThe file is TOML in UTF-8, with each key once and text in quotes, as in delay = \"20ms\".",
+	return fmt.Errorf("%s: %s\nThe file is TOML in UTF-8, with each key once and text in quotes, as in delay = \"20ms\"",
 		place, strings.TrimPrefix(err.Error(), "toml: "))
 }
 

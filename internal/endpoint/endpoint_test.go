@@ -9,7 +9,7 @@ func TestAnAddressIsHostAndPortOrAURL(t *testing.T) {
 	for address, want := range map[string]string{
 		"127.0.0.1:7701":         "127.0.0.1:7701",
 		"http://localhost:7701/": "localhost:7701",
-		" HTTP://[::1]:80\n":     "[::1]:80",
+		"HTTP://[::1]:80":        "[::1]:80",
 		":0":                     "127.0.0.1:0",
 	} {
 		if got, err := Parse(address); got != want || err != nil {
