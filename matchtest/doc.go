@@ -1,0 +1,12 @@
+// Package matchtest plays whole matches of any game in virtual time, so that a test needs no network and no
+// waiting. A [Scenario] says who plays, over what links, and what goes wrong when. [Run] plays it.
+//
+// The peers are the ones that ship: the same lobby, agreement, wire encoding and engine. Only time, the network
+// and the signatures, which are keyed hashes, are simulated. Its invariants:
+//
+//   - One game, scenario and seed give one result, byte for byte, on any machine.
+//   - Every final round and every checkpoint of every peer is compared as it happens.
+//   - It reads no clock, opens no socket and starts no goroutine, so runs may go on in parallel.
+//
+// It imports no game, and nothing that runs in real time.
+package matchtest

@@ -1,0 +1,106 @@
+package matchtest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/thermocline/thermocline/consensus"
+	"github.com/thermocline/thermocline/sim"
+)
+
+// ErrInvalidScenario is wrapped by the error for a scenario that cannot be played.
+var ErrInvalidScenario = errors.New("invalid scenario")
+
+// maxSpan bounds every time in a scenario, so that no sum of them overflows.
+const maxSpan = 1000 * time.Hour
+
+// Scenario describes a match. Its times count from the instant that the founder starts tick 0.
+type Scenario struct {
+	// Peers is how many play. They are numbered from 1, and peer n is player n.
+	Peers int
+	// Witnesses is how many more only vote. They are numbered after the players.
+	Witnesses int
+	Duration  time.Duration
+	// Bots names one of the game's strategies for each player. Without it, each sends about ten random
+	// inputs a second.
+	Bots    []string
+	Network Network
+	// Set holds the game's parameters, as peer run --set takes them.
+	Set map[string]string
+	// Events of one instant happen in the order given.
+	Events []Event
+}
+
+// Network describes the links between peers. Each message has a fate of its own, so jitter also reorders.
+type Network struct {
+	Delay  time.Duration // one way
+	Jitter time.Duration // the most that a message takes beyond the delay
+	Loss   float64       // the chance that a message is lost, from 0 to below 1
+	// RoundTrips takes the place of Delay: a message from peer a to peer b takes half of RoundTrips[a-1][b-1].
+	RoundTrips [][]time.Duration
+}
+
+func (s Scenario) members() int { return s.Peers + s.Witnesses }
+
+func (s Scenario) check(game *sim.Game) error {
+	switch {
+	case s.Peers < 1 || s.Peers > consensus.MaxMembers:
+		return fmt.Errorf("peers is %d, and must be from 1 to %d", s.Peers, consensus.MaxMembers)
+	case s.Witnesses < 0 || s.Witnesses > consensus.MaxMembers-s.Peers:
+		return fmt.Errorf("witnesses is %d, and must be from 0 to %d", s.Witnesses, consensus.MaxMembers-s.Peers)
+	case s.Duration <= 0 || s.Duration > maxSpan:
+		return fmt.Errorf("duration is %v, and must be above 0 and at most %v", s.Duration, maxSpan)
+	case len(s.Bots) > 0 && len(s.Bots) != s.Peers:
+		return fmt.Errorf("bots has %d entries, and needs one for each of the %d players", len(s.Bots), s.Peers)
+	}
+	for _, name := range s.Bots {
+		if known := game.Strategies(); !slices.Contains(known, name) {
+			return fmt.Errorf("bots: %q is not one of the game's strategies (%s)", name, strings.Join(known, ", "))
+		}
+	}
+	if err := s.Network.check(s.members()); err != nil {
+		return fmt.Errorf("network: %w", err)
+	}
+	for i, event := range s.Events {
+		if err := event.check(s); err != nil {
+			return fmt.Errorf("event %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func (n Network) check(members int) error {
+	if !(n.Loss >= 0 && n.Loss < 1) { // NaN too
+		return fmt.Errorf("loss is %v, and must be from 0 to below 1", n.Loss)
+	}
+	if err := errors.Join(checkSpan("delay", n.Delay), checkSpan("jitter", n.Jitter)); err != nil || n.RoundTrips == nil {
+		return err
+	}
+	if n.Delay != 0 {
+		return errors.New("it has both a delay and a table of round trips: give one")
+	}
+	if len(n.RoundTrips) != members {
+		return fmt.Errorf("the table of round trips has %d rows, and needs %d", len(n.RoundTrips), members)
+	}
+	for i, row := range n.RoundTrips {
+		if len(row) != members {
+			return fmt.Errorf("row %d of the round trips has %d entries, and needs %d", i+1, len(row), members)
+		}
+		for j, roundTrip := range row {
+			if err := checkSpan(fmt.Sprintf("the round trip from %d to %d", i+1, j+1), roundTrip); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func checkSpan(name string, span time.Duration) error {
+	if span < 0 || span > maxSpan {
+		return fmt.Errorf("%s is %v, and must be from 0 to %v", name, span, maxSpan)
+	}
+	return nil
+}
