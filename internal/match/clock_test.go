@@ -1,0 +1,56 @@
+package match
+
+import (
+	"testing"
+	"time"
+)
+
+const ms = time.Millisecond
+
+func TestTheClockFollowsTheMedian(t *testing.T) {
+	for name, test := range map[string]struct {
+		others []time.Duration // ahead of this clock
+		want   time.Duration   // gained in the next 100 ms
+	}{
+		"slews up by at most 5%":          {[]time.Duration{90 * ms, 90 * ms}, 5 * ms},
+		"slews down and never jumps back": {[]time.Duration{-900 * ms, -900 * ms}, -5 * ms},
+		"jumps when over 100 ms behind":   {[]time.Duration{300 * ms, 400 * ms}, 300 * ms},
+		"takes the mean of the middle":    {[]time.Duration{200 * ms, 400 * ms, time.Hour}, 300 * ms},
+		"ignores one false clock":         {[]time.Duration{0, time.Hour}, 0},
+		"ignores less than a quorum":      {[]time.Duration{400 * ms}, 0},
+		"ignores jitter":                  {[]time.Duration{-4 * ms, -4 * ms}, 0},
+	} {
+		c := clock{limit: time.Minute}
+		clocks := []time.Duration{time.Second}
+		for _, ahead := range test.others {
+			clocks = append(clocks, time.Second+ahead)
+		}
+		c.follow(time.Second, clocks, 3)
+		if got := c.at(1100*ms) - 1100*ms; got != test.want {
+			t.Errorf("%s: it gains %v, want %v", name, got, test.want)
+		}
+	}
+}
+
+func TestTheClockWaitsAtItsLimitAndGoesOnFromThere(t *testing.T) {
+	c := clock{limit: 2 * time.Second}
+	if !c.pausedAt(5*time.Second) || c.at(5*time.Second) != 2*time.Second {
+		t.Errorf("it reads %v past its limit", c.at(5*time.Second))
+	}
+	c.raiseLimit(5*time.Second, 4*time.Second)
+	if now := 6 * time.Second; c.pausedAt(now) || c.at(now) != 3*time.Second || c.heldAt(now) != 3*time.Second {
+		t.Errorf("it reads %v, having been held for %v; want 3s and 3s", c.at(now), c.heldAt(now))
+	}
+}
+
+func TestALinkIsLosingOnlyWhenReorderingCannotExplainAGap(t *testing.T) {
+	for losing, numbers := range map[bool][]uint64{false: {7, 8, 10, 11, 9, 12, 13}, true: {7, 8, 10, 11, 12}} {
+		var l link
+		for _, number := range numbers {
+			l.hearPublished(0, number)
+		}
+		if got := l.losingUntil > 0; got != losing {
+			t.Errorf("after %v, losing is %v", numbers, got)
+		}
+	}
+}

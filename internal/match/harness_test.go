@@ -1,0 +1,103 @@
+package match_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/wire"
+)
+
+// table is a few matches on links that take a millisecond, with no world. Whole peers are tested in matchtest.
+type table struct {
+	t      *testing.T
+	now    time.Duration
+	seats  []*seat
+	flying []flight
+}
+
+type seat struct {
+	*match.Match
+	key      wire.Key
+	deadline time.Duration
+	gone     bool
+	err      error
+	receipts []match.Receipt
+}
+
+type flight struct {
+	from *seat
+	match.Message
+}
+
+func (tb *table) add(config match.Config) *seat {
+	tb.t.Helper()
+	s := &seat{key: wire.Key{byte(len(tb.seats) + 1)}}
+	config.Signer, config.Name = wire.NewKeyedHash(s.key), fmt.Sprint("peer ", len(tb.seats)+1)
+	var err error
+	if s.Match, err = match.New(config); err != nil {
+		tb.t.Fatal(err)
+	}
+	tb.seats = append(tb.seats, s)
+	tb.step(s, match.Timer{})
+	return s
+}
+
+func (tb *table) found(players int) *seat {
+	return tb.add(match.Config{Founding: &match.Founding{Players: players}})
+}
+
+// join adds a player, and gives it time to be seated.
+func (tb *table) join(contact *seat) *seat {
+	s := tb.add(match.Config{Contact: contact.key})
+	tb.run(500 * time.Millisecond)
+	return s
+}
+
+func (tb *table) step(s *seat, event match.Event) *match.Output {
+	out := s.Step(tb.now, event)
+	for _, message := range out.Messages {
+		tb.flying = append(tb.flying, flight{s, message})
+	}
+	s.deadline, s.err, s.receipts = out.Deadline, out.Err, append(s.receipts, out.Receipts...)
+	return out
+}
+
+func (tb *table) run(span time.Duration) {
+	for end := tb.now + span; tb.now < end; {
+		tb.now += time.Millisecond
+		landing := tb.flying
+		tb.flying = nil
+		for _, s := range tb.seats {
+			if s.gone {
+				continue
+			}
+			tb.step(s, match.Timer{})
+			for _, f := range landing {
+				if f.from != s && (f.To == s.key || f.To == wire.Key{}) {
+					tb.deliver(f, s)
+				}
+			}
+		}
+	}
+}
+
+func (tb *table) deliver(f flight, to *seat) {
+	packet, err := wire.Open(wire.KeyedHashVerifier{}, f.Data)
+	if err != nil {
+		tb.t.Fatal(err)
+	}
+	tb.step(to, match.Received{From: f.from.key, Packet: packet})
+}
+
+// disconnect takes a peer away, and tells the others.
+func (tb *table) disconnect(s *seat) {
+	s.gone = true
+	tb.run(5 * time.Millisecond)
+	for _, other := range tb.seats {
+		if !other.gone {
+			tb.step(other, match.Disconnected{Peer: s.key})
+		}
+	}
+}

@@ -1,0 +1,70 @@
+package match_test
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/thermocline/thermocline/internal/match"
+)
+
+func TestAnInputIsSeenAtOnceAndFinalLater(t *testing.T) {
+	tb := &table{t: t}
+	solo := tb.found(1)
+	tb.run(105 * time.Millisecond)
+	seen := tb.step(solo, match.Posted{Data: []byte("go")}).World.Seen
+	if len(seen) != 1 || seen[0].Tick != 106 || seen[0].Player != 1 || string(seen[0].Data) != "go" {
+		t.Errorf("the world sees %+v", seen)
+	}
+	tb.run(100 * time.Millisecond)
+	want := []match.Receipt{{ID: 1, Tick: 106, Outcome: match.Pending}, {ID: 1, Tick: 106, Outcome: match.Kept}}
+	if !slices.Equal(solo.receipts, want) {
+		t.Errorf("the receipts are %+v, want %+v", solo.receipts, want)
+	}
+}
+
+func TestAnInputIsRefusedWhileWaitingOrPaused(t *testing.T) {
+	tb := &table{t: t}
+	founder := tb.found(2)
+	refuses := func(state match.State) {
+		out := tb.step(founder, match.Posted{Data: []byte{1}})
+		if got := founder.Status(tb.now).State; got != state || !errors.Is(out.Refused, match.ErrNotRunning) || len(founder.receipts) > 0 {
+			t.Errorf("%v, an input gets %v and receipts %v; want %v and a refusal", got, out.Refused, founder.receipts, state)
+		}
+	}
+	refuses(match.Waiting)
+	tb.join(founder).gone = true
+	tb.run(3 * time.Second)
+	refuses(match.Paused)
+}
+
+func TestInputsAreLimitedPerRoundAndPerSecond(t *testing.T) {
+	tb := &table{t: t}
+	solo := tb.found(1)
+	accepted := func(count, size int) (taken int) {
+		for range count {
+			if err := tb.step(solo, match.Posted{Data: make([]byte, size)}).Refused; err == nil {
+				taken++
+			} else if !errors.Is(err, match.ErrTooManyInputs) {
+				t.Fatal(err)
+			}
+		}
+		return taken
+	}
+	if got := accepted(20, 126); got != 8 {
+		t.Errorf("one round takes %d inputs that need 128 bytes each, want 8", got)
+	}
+	tb.run(2 * time.Second)
+	inASecond := 0
+	for range 990 {
+		inASecond += accepted(3, 1)
+		tb.run(time.Millisecond)
+	}
+	if inASecond != 1000 {
+		t.Errorf("one second takes %d inputs, want 1000", inASecond)
+	}
+	if tb.run(time.Second); solo.Status(tb.now).InputsFinal != 1008 {
+		t.Errorf("%d of 1008 accepted inputs are final", solo.Status(tb.now).InputsFinal)
+	}
+}
