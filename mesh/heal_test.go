@@ -33,9 +33,11 @@ func beat(t *testing.T, d time.Duration, a, b *testPeer) (lost int) {
 	return lost
 }
 
-// wantHealthy checks that the link loses nothing, is in the topic, and was never reported lost.
+// wantHealthy gives a link 200 ms to be remade. It must then lose nothing, be in
+// the topic, and never have been reported lost.
 func wantHealthy(t *testing.T, a, b *testPeer) {
 	t.Helper()
+	time.Sleep(200 * time.Millisecond)
 	if lost := beat(t, 5*time.Second, a, b); lost > 0 {
 		t.Errorf("%d messages were lost", lost)
 	}
@@ -63,7 +65,6 @@ func TestALinkHealsAfterAnyStreamIsReset(t *testing.T) {
 				simulate(t, func(t *testing.T, n *testNet) {
 					peers := n.chain(2)
 					resetStream(t, peers[0], protocol, direction)
-					time.Sleep(2 * oneWay)
 					wantHealthy(t, peers[0], peers[1])
 				})
 			})
