@@ -69,6 +69,10 @@ func (a *agreement) run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-a.timer.C:
+			// After a stall, what has arrived counts before any cutoff that has passed meanwhile.
+			for range len(a.inbox.events) {
+				a.step(<-a.inbox.events)
+			}
 			a.step(match.Timer{})
 		case event := <-a.inbox.events:
 			a.step(event)

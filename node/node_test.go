@@ -94,6 +94,26 @@ func TestALaggardLosesItsInputsAndHoldsNobodyUp(t *testing.T) {
 	})
 }
 
+func TestABatchThatCameDuringAStallIsNotVotedAway(t *testing.T) {
+	simulate(t, func(t *testing.T, n *testNet) {
+		peers := n.match(Config{}, Config{}, Config{}, Config{Delay: 150 * time.Millisecond})
+		awaitCheckpoints(t, 3, peers...)
+		for range 5 {
+			receipt := post(t, peers[3], `{"fire":[1,0]}`)
+			<-time.After(150 * time.Millisecond)
+			// The batch arrives, and then its cutoff passes, while the others' machines are busy.
+			var stalls sync.WaitGroup
+			for _, peer := range peers[:3] {
+				stalls.Go(func() { _ = peer.call(t.Context(), peer.agreement.calls, func() { <-time.After(100 * time.Millisecond) }) })
+			}
+			stalls.Wait()
+			if got := outcome(t, peers[3], receipt); got != api.Final {
+				t.Fatalf("a timely input is %s", got)
+			}
+		}
+	})
+}
+
 // gameThatCalls returns a game whose only rule is to call f when a player joins.
 func gameThatCalls(f func()) *sim.Game {
 	type player struct{ Joined bool }
