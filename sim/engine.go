@@ -15,8 +15,8 @@ const (
 // Engine is one peer's world, in all its layers. Use it from one goroutine.
 //
 // Each frame: [Engine.Apply] the news, [Engine.Advance] the Present, show it,
-// then [Engine.Correct]. An error from either of those means that the game broke
-// a rule, and every later call returns it again.
+// then [Engine.Correct]. If either reports that the game broke a rule, the
+// engine has stopped, and every later call says so again.
 type Engine struct {
 	rules  *rules
 	runner *runner

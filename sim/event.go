@@ -50,7 +50,7 @@ func post[E any](w Wake, info *messageInfo, to ID, payload E) {
 func (e Event[E]) In(w Wake) iter.Seq2[ID, E] {
 	return func(yield func(ID, E) bool) {
 		for _, m := range w.of(e.info.game).inbox {
-			if m.typ == e.info.index && !yield(m.from, *valueOf[E](w.live().mail.payload(m))) {
+			if m.typ == e.info.index && !yield(m.from, *valueOf[E](w.live().layer.mail.payload(m))) {
 				return
 			}
 		}
@@ -72,7 +72,7 @@ func (e Event[E]) Open(m Message) (event E, ok bool) {
 	if m.envelope.typ != e.info.index {
 		return event, false
 	}
-	return *valueOf[E](r.mail.payload(m.envelope)), true
+	return *valueOf[E](r.layer.mail.payload(m.envelope)), true
 }
 
 // Inbox yields all the waking entity's events, in the order of [Event.In], for

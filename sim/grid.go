@@ -102,7 +102,7 @@ type query struct {
 	area Rect
 	tick Tick
 	kind uint16
-	any  bool // one is enough
+	one  bool // any one answer is enough
 }
 
 // appendMatches appends the answers to q, in no particular order.
@@ -137,7 +137,7 @@ func (l *gridLevel) appendMatches(dst []*version, s *store, q *query) []*version
 }
 
 func (q *query) appendCell(dst []*version, s *store, r ref) []*version {
-	for r != 0 && (!q.any || len(dst) == 0) {
+	for r != 0 && (!q.one || len(dst) == 0) {
 		v := s.at(r)
 		if v.until <= q.tick {
 			break

@@ -29,7 +29,7 @@ func (h *history) newLog(tick Tick, inputs []Input) *tickLog {
 	if last := len(h.spare) - 1; last >= 0 {
 		log, h.spare = h.spare[last], h.spare[:last]
 	} else {
-		log = &tickLog{}
+		log = newTickLog()
 	}
 	log.reset(tick, inputs)
 	return log

@@ -90,7 +90,7 @@ func (r *riser) findSuspects(old *tickLog, inputs []Input) {
 		r.suspectPlayers(inputs, old.inputs)
 	}
 	if r.clones.ids.count > 0 {
-		r.suspects = r.clones.alarms.appendRinging(r.suspects, r.clones.store, r.tick)
+		r.suspectClones(inputs)
 		for i := range old.wakes {
 			if id := old.wakes[i].id; r.differs(id) || r.anyDiffers(old.readsOf(i)) {
 				r.suspects = append(r.suspects, id)
@@ -99,6 +99,23 @@ func (r *riser) findSuspects(old *tickLog, inputs []Input) {
 	}
 	slices.Sort(r.suspects)
 	r.suspects = slices.Compact(r.suspects)
+}
+
+// suspectClones adds each clone that anything could wake. The history may have no
+// wake to show for it, even given the same event or input: there the entity may
+// not exist, or exist already when a spawn arrives.
+func (r *riser) suspectClones(inputs []Input) {
+	r.suspects = r.clones.alarms.appendRinging(r.suspects, r.clones.store, r.tick)
+	for _, m := range r.layer().mail.envelopes {
+		if r.differs(m.to) {
+			r.suspects = append(r.suspects, m.to)
+		}
+	}
+	for _, input := range inputs {
+		if id := PlayerID(input.Player); r.differs(id) {
+			r.suspects = append(r.suspects, id)
+		}
+	}
 }
 
 func (r *riser) suspectPlayers(inputs, others []Input) {
@@ -122,7 +139,7 @@ func (r *riser) anyDiffers(reads []read) bool {
 			}
 			continue
 		}
-		q := query{area: reads[i].area, tick: r.tick, kind: reads[i].kind, any: true}
+		q := query{area: reads[i].area, tick: r.tick, kind: reads[i].kind, one: true}
 		if r.found = r.clones.grid.appendMatches(r.found[:0], r.clones.store, &q); len(r.found) > 0 {
 			return true
 		}

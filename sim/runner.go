@@ -27,7 +27,6 @@ const (
 type runner struct {
 	rules *rules
 	layer layer
-	mail  *mailbag
 	out   *tickLog
 
 	// The wake that is running.
@@ -60,7 +59,7 @@ func must(err error) {
 }
 
 func (r *runner) begin(l layer, out *tickLog) {
-	r.layer, r.mail, r.out, r.births = l, l.mail, out, 0
+	r.layer, r.out, r.births = l, out, 0
 }
 
 // catch turns a panic in game code into an error. The engine's own go on.
@@ -142,7 +141,7 @@ func (r *runner) runTick(l layer, out *tickLog) (err error) {
 func (r *runner) run(id ID) ref {
 	r.visits++
 	r.id, r.before = id, r.layer.find(id)
-	r.inbox, r.inputs = r.mail.inbox(id), inputsOf(r.out.inputs, id)
+	r.inbox, r.inputs = r.layer.mail.inbox(id), inputsOf(r.out.inputs, id)
 	kind, state := r.origin()
 	if kind == nil || r.before != nil && !r.disturbed() {
 		return 0
@@ -176,7 +175,7 @@ func (r *runner) origin() (*kindInfo, []uint64) {
 	}
 	for _, m := range r.inbox {
 		if kind := r.rules.messages[m.typ].spawns; kind != nil {
-			return kind, r.mail.payload(m)
+			return kind, r.layer.mail.payload(m)
 		}
 	}
 	if len(r.inputs) > 0 && r.inputs[0].Kind == Join {

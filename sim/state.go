@@ -67,7 +67,7 @@ func (r *rules) playersJSON(l layer) []json.RawMessage {
 	var players []json.RawMessage
 	for _, id := range l.world.named {
 		if v := l.find(id); v != nil && id < singletonIDs {
-			players = append(players, r.appendEntity(nil, v, slices.Clone(l.world.store.state(v)), l.tick))
+			players = append(players, r.appendEntity(make([]byte, 0, 256), v, slices.Clone(l.world.store.state(v)), l.tick))
 		}
 	}
 	return players

@@ -28,6 +28,13 @@ type read struct {
 // maxIdleCapacity keeps one huge tick, such as a world's first, from pinning its memory for ever.
 const maxIdleCapacity = 1 << 14
 
+// newTickLog leaves room for a quiet tick, so that the first input, event or
+// effect to reach each of the many pooled logs does not allocate.
+func newTickLog() *tickLog {
+	bag := func() mailbag { return mailbag{make([]envelope, 0, 2), make([]uint64, 0, 8)} }
+	return &tickLog{inputs: make([]Input, 0, 2), mail: bag(), effects: bag()}
+}
+
 func (l *tickLog) reset(tick Tick, inputs []Input) {
 	if max(cap(l.wakes), cap(l.mail.envelopes)) > maxIdleCapacity && max(len(l.wakes), len(l.mail.envelopes)) < maxIdleCapacity/4 {
 		*l = tickLog{}
