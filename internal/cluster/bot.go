@@ -29,7 +29,7 @@ type Seat struct {
 	Present func(radius float32) []byte
 }
 
-// Turn returns an encoded input, or nil for none, and how long to wait for the next turn.
+// Turn returns an encoded input, or nil for none, and how long to wait for the next turn, which must be above 0.
 type Turn func() (input []byte, pause time.Duration, err error)
 
 // RandomBot sends about ten random inputs a second.

@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"bytes"
+	"errors"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/thermocline/thermocline/internal/cluster"
 	"github.com/thermocline/thermocline/internal/match"
 	"github.com/thermocline/thermocline/internal/virtual"
+	"github.com/thermocline/thermocline/internal/wire"
 	"github.com/thermocline/thermocline/sim"
 )
 
@@ -106,4 +108,42 @@ func TestADroppedHeldInputIsNotSentAgainOnceReplaced(t *testing.T) {
 
 func hasFireball(p *cluster.Peer) bool {
 	return bytes.Contains(p.State(sim.PresentSurface), []byte(`"kind":"fireball"`))
+}
+
+func TestAPlayerAtTheLimitOfInputsIsRefusedTheRestAndLosesNone(t *testing.T) {
+	c := playing(t, ordinary(1), nil)
+	var taken uint64
+	for range 2000 {
+		for range 2 {
+			if _, err := c.Peer(1).Post([]byte(`{"move":[1,0]}`)); err == nil {
+				taken++
+			} else if !errors.Is(err, match.ErrTooManyInputs) {
+				t.Fatal(err)
+			}
+		}
+		must(t, c.Run(ms))
+	}
+	must(t, c.Run(sec))
+	if got := c.Peer(1).Status().Inputs; got != (api.Inputs{Final: taken}) || taken < 2000 || taken > 2100 {
+		t.Errorf("in two seconds it took %d inputs, and counts %+v", taken, got)
+	}
+}
+
+func TestAnInputIsRefusedBeforeTheStartFromAWitnessAndDuringAPause(t *testing.T) {
+	c := withPlayers(t, ordinary(1), 1, nil)
+	player, witness := c.Peer(1), c.Add(wire.Witness, nil)
+	expectRefusal := func(p *cluster.Peer, want error) {
+		t.Helper()
+		if _, err := p.Post([]byte(`{"fire":[1,0]}`)); !errors.Is(err, want) {
+			t.Errorf("peer %d answered %v, want %v", p.Number(), err, want)
+		}
+	}
+	player.Found(1, 1)
+	expectRefusal(player, match.ErrNotRunning)
+	witness.Join(player)
+	must(t, c.Run(sec))
+	expectRefusal(witness, match.ErrNotPlayer)
+	witness.Crash()
+	must(t, c.Run(3*sec))
+	expectRefusal(player, match.ErrNotRunning)
 }

@@ -27,6 +27,25 @@ func TestPlayersAreNumberedByArrivalEvenWhenHalfOfAllIsLost(t *testing.T) {
 	}
 }
 
+func TestALostManifestIsSentAgainWithinAFewBeats(t *testing.T) {
+	c := withPlayers(t, ordinary(1), 2, nil)
+	lost := 0
+	c.Peer(1).Tamper = func(_ *cluster.Peer, data []byte) []byte {
+		packet, err := wire.Open(wire.KeyedHashVerifier{}, data)
+		must(t, err)
+		if _, isManifest := packet.(*wire.Manifest); isManifest && lost < 2 {
+			lost++
+			return nil
+		}
+		return data
+	}
+	must(t, c.Gather())
+	must(t, c.Await(120*ms, func() bool { return c.Peer(2).Status().Match != nil }))
+	if lost != 2 {
+		t.Errorf("%d manifests were lost, want 2", lost)
+	}
+}
+
 func TestTheFounderHoldsTickZeroUntilAllPlayersAreIn(t *testing.T) {
 	c := withPlayers(t, ordinary(1), 3, cluster.RandomBot)
 	c.Peer(1).Found(3, 0)
