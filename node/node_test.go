@@ -102,9 +102,10 @@ func TestABatchThatCameDuringAStallIsNotVotedAway(t *testing.T) {
 			receipt := post(t, peers[3], `{"fire":[1,0]}`)
 			<-time.After(150 * time.Millisecond)
 			// The batch arrives, and then its cutoff passes, while the others' machines are busy.
+			stall := func() { <-time.After(100 * time.Millisecond) }
 			var stalls sync.WaitGroup
 			for _, peer := range peers[:3] {
-				stalls.Go(func() { _ = peer.call(t.Context(), peer.agreement.calls, func() { <-time.After(100 * time.Millisecond) }) })
+				stalls.Go(func() { _ = peer.call(t.Context(), peer.agreement.calls, stall) })
 			}
 			stalls.Wait()
 			if got := outcome(t, peers[3], receipt); got != api.Final {
