@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/thermocline/thermocline/sim"
@@ -143,6 +144,32 @@ func TestARisingLayerKeepsAliveWhatBottomHasPassed(t *testing.T) {
 		}
 	}
 	r.checkPresent()
+}
+
+func TestAbandonedTimelinesLeaveNoVersionBehind(t *testing.T) {
+	r := newRig(t, 40, 0)
+	r.during = func(w sim.Wake, self *herdSheep) {
+		if w.Alarm() == w.Tick() {
+			r.sheep.Spawn(w, herdSheep{Number: int32(w.IntN(40))})
+		}
+	}
+	r.runTo(600)
+	random := rand.New(rand.NewPCG(3, 4))
+	for i := range 400 {
+		order := fmt.Sprintf(`{"sheep":%d,"nap":%d,"kill":%t}`, random.IntN(40), random.IntN(300), random.IntN(8) == 0)
+		input := r.input(r.now-sim.Tick(random.IntN(300)), order)
+		input.Index = uint16(i)
+		r.see(input)
+		r.frame(8, random.IntN(20))
+		if random.IntN(2) == 0 {
+			r.withdraw()
+		}
+	}
+	r.runTo(r.now + 1500)
+	r.checkPresent()
+	rigExpect(t, "rebuilds, which would hide a leak", r.Stats().Rebuilds, 0)
+	entities := bytes.Count(r.AppendState(nil, sim.PresentSurface, sim.Filter{}), []byte(`"kind"`))
+	rigExpect(t, "versions in use", r.Counters().Versions, entities)
 }
 
 func TestSteadyPlayAllocatesNothing(t *testing.T) {

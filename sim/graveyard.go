@@ -70,6 +70,7 @@ func (e *Engine) bury() (d Divergence, diverged bool) {
 		e.inputs.forget(log.tick)
 		e.present.emptyGraveyard()
 	}
+	e.outcomes = trimmed(e.outcomes)
 	e.outcomes = slices.Delete(e.outcomes, 0, len(e.outcomes)-len(rest))
 	return Divergence{}, false
 }

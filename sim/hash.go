@@ -87,7 +87,7 @@ func (t *hashTree) update(w *world, n *hashNode, first uint64, fixedBits int, to
 		}
 		t.spare = append(t.spare, n.children) // with so few entities they are all buckets
 	}
-	t.bucket = w.ids.appendBucket(t.bucket[:0], first, first|math.MaxUint64>>fixedBits)
+	t.bucket = w.ids.appendBucket(trimmed(t.bucket)[:0], first, first|math.MaxUint64>>fixedBits)
 	slices.SortFunc(t.bucket, func(a, b slot) int { return cmp.Compare(a.key, b.key) })
 	t.build(w.store, n, fixedBits, t.bucket)
 }

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"unsafe"
 )
 
@@ -148,7 +149,7 @@ func (g *Game) decodeInput(buffer []uint64, data []byte) ([]uint64, error) {
 	}
 	var packed [maxInputBytes]byte
 	copy(packed[:], data)
-	value := append(buffer[:0], make([]uint64, info.words)...)
+	value := slices.Grow(buffer[:0], info.words)[:info.words]
 	if err := info.unpack(value, packed[:]); err != nil {
 		return value, err
 	}

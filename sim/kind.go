@@ -72,7 +72,7 @@ func Show[T, V any](k Kind[T], view func(self *T, at Moment) V) {
 	shown.reserve("id", "kind")
 	k.info.show = func(dst []byte, state []uint64, at Moment) []byte {
 		v := view(valueOf[T](state), at)
-		return shown.appendMembers(dst, unsafe.Pointer(&v))
+		return shown.appendMembers(dst, unsafe.Pointer(&v)) //nolint:gosec // shown describes V
 	}
 }
 

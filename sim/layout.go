@@ -126,11 +126,11 @@ var nothing uint64
 
 func pointerTo(value []uint64) unsafe.Pointer {
 	if len(value) == 0 {
-		return unsafe.Pointer(&nothing)
+		return unsafe.Pointer(&nothing) //nolint:gosec // never read or written
 	}
-	return unsafe.Pointer(&value[0])
+	return unsafe.Pointer(&value[0]) //nolint:gosec // plain words
 }
 
 func valueOf[T any](value []uint64) *T { return (*T)(pointerTo(value)) }
 
-func bytesOf(value []uint64) []byte { return unsafe.Slice((*byte)(pointerTo(value)), 8*len(value)) }
+func bytesOf(value []uint64) []byte { return unsafe.Slice((*byte)(pointerTo(value)), 8*len(value)) } //nolint:gosec // the same memory

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/thermocline/thermocline/sim"
@@ -67,10 +68,7 @@ func newHerd() *herd {
 			alarm = 1 + sim.Tick(self.Number)%period
 		}
 		if alarm == w.Tick() {
-			self.Seen = 0
-			for _, other := range h.sheep.Near(w, sim.Around(herdPlace(self.Number), 1)) {
-				self.Seen += other.Wool
-			}
+			self.Seen = h.woolAround(w, self.Number)
 			if alarm += period; period == 0 {
 				alarm = sim.Never
 			}
@@ -97,6 +95,13 @@ func newHerd() *herd {
 		}
 	})
 	return h
+}
+
+func (h *herd) woolAround(w sim.Wake, number int32) (wool uint32) {
+	for _, other := range h.sheep.Near(w, sim.Around(herdPlace(number), 1)) {
+		wool += other.Wool
+	}
+	return wool
 }
 
 // rig is an engine on a herd, with player 1 in it.
@@ -181,7 +186,7 @@ func (r *rig) checkPresent() {
 	flat, err := sim.NewFlat(r.game, r.params)
 	r.ok(err)
 	byTick := map[sim.Tick][]sim.Input{}
-	for _, input := range append(r.final[:len(r.final):len(r.final)], r.unsettled...) {
+	for _, input := range append(slices.Clip(r.final), r.unsettled...) {
 		byTick[input.Tick] = append(byTick[input.Tick], input)
 	}
 	for flat.Tick() < r.now {

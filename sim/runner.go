@@ -122,7 +122,7 @@ func (r *runner) runSetup(l layer, out *tickLog) (err error) {
 func (r *runner) runTick(l layer, out *tickLog) (err error) {
 	defer r.catch(&err)
 	r.begin(l, out)
-	r.due = l.world.alarms.appendRinging(r.due[:0], l.world.store, l.tick)
+	r.due = l.world.alarms.appendRinging(trimmed(r.due)[:0], l.world.store, l.tick)
 	for i := range l.mail.envelopes {
 		r.due = append(r.due, l.mail.envelopes[i].to)
 	}

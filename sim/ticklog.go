@@ -35,6 +35,14 @@ func newTickLog() *tickLog {
 	return &tickLog{inputs: make([]Input, 0, 2), mail: bag(), effects: bag()}
 }
 
+// trimmed returns items, in a smaller array if theirs is both huge and mostly unused.
+func trimmed[T any](items []T) []T {
+	if cap(items) > 16*maxIdleCapacity && len(items) < cap(items)/64 {
+		return append(make([]T, 0, 2*len(items)), items...)
+	}
+	return items
+}
+
 func (l *tickLog) reset(tick Tick, inputs []Input) {
 	if max(cap(l.wakes), cap(l.mail.envelopes)) > maxIdleCapacity && max(len(l.wakes), len(l.mail.envelopes)) < maxIdleCapacity/4 {
 		*l = tickLog{}

@@ -38,7 +38,7 @@ const (
 	chunkWords  = 1 << chunkBits
 )
 
-func (v *version) statePointer() unsafe.Pointer { return unsafe.Add(unsafe.Pointer(v), 8*headerWords) }
+func (v *version) statePointer() unsafe.Pointer { return unsafe.Add(unsafe.Pointer(v), 8*headerWords) } //nolint:gosec // add made room for it
 
 // store holds versions in chunks that never move, and reuses freed ones first.
 type store struct {
@@ -54,11 +54,11 @@ func newStore(kinds []*kindInfo) *store {
 }
 
 func (s *store) at(r ref) *version {
-	return (*version)(unsafe.Pointer(&s.chunks[r>>chunkBits][r%chunkWords]))
+	return (*version)(unsafe.Pointer(&s.chunks[r>>chunkBits][r%chunkWords])) //nolint:gosec // a version has no pointers
 }
 
 func (s *store) state(v *version) []uint64 {
-	return unsafe.Slice((*uint64)(v.statePointer()), s.kinds[v.kind].words)
+	return unsafe.Slice((*uint64)(v.statePointer()), s.kinds[v.kind].words) //nolint:gosec // add made room for it
 }
 
 func (s *store) class(v *version) (class, words int) {
