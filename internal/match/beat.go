@@ -43,7 +43,22 @@ func (m *Match) steerClock() {
 			clocks = append(clocks, clock)
 		}
 	}
-	m.clock.follow(m.now, clocks, m.membership.at(m.ledger.first).quorum())
+	if len(clocks) >= m.membership.at(m.ledger.first).quorum() {
+		m.clock.steer(m.now, median(clocks))
+	} else {
+		m.clock.steer(m.now, m.leastMatchTime())
+	}
+}
+
+// leastMatchTime returns a time that this clock or an honest member's has reached, going by beats that came by any path.
+// It keeps up a member with few direct links, and tells the true age of rounds to one that has been cut off.
+func (m *Match) leastMatchTime() time.Duration {
+	clocks := make([]time.Duration, 0, consensus.MaxMembers)
+	for _, p := range m.peers {
+		clocks = append(clocks, p.newest.clock)
+	}
+	slices.Sort(clocks)
+	return max(m.clock.at(m.now), clocks[len(clocks)-1-consensus.MaxLiars(len(clocks))])
 }
 
 // runTimers lets every open round see the time. Votes leave only with beats, so no finer timer is needed.
@@ -111,7 +126,7 @@ func (m *Match) takeEcho(from *peer, echo wire.Echo) {
 func (m *Match) reportPause() {
 	paused := m.clock.pausedAt(m.now)
 	if paused && !m.pulse.paused {
-		m.warnf("the match is paused: no round has become final for two seconds; not heard: %v", m.unheard())
+		m.warnf("the match is paused: no round has become final for two seconds; not heard: %s", listOf(m.unheard()))
 	} else if !paused && m.pulse.paused {
 		m.noticef("the match goes on")
 	}
@@ -133,7 +148,7 @@ func (m *Match) unheard() []*peer {
 func (m *Match) checkNotLeftBehind() {
 	gone := 0
 	for _, p := range m.peers {
-		if p.open > m.ledger.first+keptRounds {
+		if p.newest.open > m.ledger.first+keptRounds {
 			gone++
 		}
 	}

@@ -20,15 +20,17 @@ func (c *claims) slot(tick sim.Tick) *wire.Checkpoint { return &c[tick/ticksPerC
 
 // checkpoints holds this peer's own against those that a quorum has signed.
 type checkpoints struct {
-	own      claims
-	unsent   wire.Checkpoint
-	judged   sim.Tick // the newest that was compared with a certified one
-	diverged bool
-	desyncs  uint64
+	own                claims
+	unsent             []wire.Checkpoint // one leaves with each beat
+	judged             sim.Tick          // the newest that was compared with the others'
+	diverged, disputed bool
+	desyncs            uint64
 }
 
 func (c *checkpoints) takeUnsent() (unsent wire.Checkpoint) {
-	unsent, c.unsent = c.unsent, wire.Checkpoint{}
+	if len(c.unsent) > 0 {
+		unsent, c.unsent = c.unsent[0], c.unsent[1:]
+	}
 	return unsent
 }
 
@@ -39,7 +41,7 @@ func (m *Match) checkpoint(event Checkpointed) {
 	text = append(text, m.membership.at(roundOf(event.Tick)).digest[:]...)
 	own := wire.Checkpoint{Tick: event.Tick, Hash: sha256.Sum256(text)}
 
-	*m.checkpoints.own.slot(own.Tick), m.checkpoints.unsent = own, own
+	*m.checkpoints.own.slot(own.Tick), m.checkpoints.unsent = own, append(m.checkpoints.unsent, own)
 	m.out.Checkpoints = append(m.out.Checkpoints, own)
 	m.judgeCheckpoint(own.Tick)
 
@@ -64,26 +66,32 @@ func (m *Match) judgeCheckpoint(tick sim.Tick) {
 	if own.Tick != tick || tick <= c.judged {
 		return
 	}
-	certified, ok := m.certifiedCheckpoint(tick)
-	if !ok {
-		return
+	certified, signers, awaited := m.leadingClaim(tick)
+	switch quorum := m.membership.at(roundOf(tick)).quorum(); {
+	case signers >= quorum:
+		if own != certified && !c.diverged {
+			c.desyncs++
+			m.warnf("desync: this peer's world at tick %d differs from the one that a quorum has signed", tick)
+		}
+		c.judged, c.diverged, c.disputed = tick, own != certified, false
+	case signers+awaited < quorum:
+		if !c.disputed {
+			m.warnf("desync: the members' worlds differ at tick %d, and none has a quorum behind it", tick)
+		}
+		c.judged, c.disputed = tick, true
 	}
-	if own != certified && !c.diverged {
-		c.desyncs++
-		m.warnf("desync: this peer's world at tick %d differs from the one that a quorum has signed", tick)
-	}
-	c.judged, c.diverged = tick, own != certified
 }
 
-func (m *Match) certifiedCheckpoint(tick sim.Tick) (wire.Checkpoint, bool) {
-	roster := m.membership.at(roundOf(tick))
-	signers := map[wire.Checkpoint]int{}
-	for _, member := range roster.members {
-		if claim := *m.peerOf(member.Key).claims.slot(tick); claim.Tick == tick {
-			if signers[claim]++; signers[claim] >= roster.quorum() {
-				return claim, true
-			}
+// leadingClaim returns the checkpoint that most members have signed for a tick, how many have, and how many have signed none.
+func (m *Match) leadingClaim(tick sim.Tick) (leading wire.Checkpoint, signers, awaited int) {
+	counts := map[wire.Checkpoint]int{}
+	for _, member := range m.membership.at(roundOf(tick)).members {
+		claim := *m.peerOf(member.Key).claims.slot(tick)
+		if claim.Tick != tick {
+			awaited++
+		} else if counts[claim]++; counts[claim] > signers {
+			leading, signers = claim, counts[claim]
 		}
 	}
-	return wire.Checkpoint{}, false
+	return leading, signers, awaited
 }

@@ -60,18 +60,18 @@ func (c *clock) raiseLimit(now, limit time.Duration) {
 	c.limit = limit
 }
 
-// follow steers towards the median of the clocks, this one among them, if they are a quorum. It sorts them.
-func (c *clock) follow(now time.Duration, clocks []time.Duration, quorum int) {
-	c.reanchor(now)
-	c.slewPerMille = 0
-	if len(clocks) < quorum {
-		return
-	}
+// median sorts the clocks. Of an even number it takes the mean of the middle two.
+func median(clocks []time.Duration) time.Duration {
 	slices.Sort(clocks)
-	median := (clocks[(len(clocks)-1)/2] + clocks[len(clocks)/2]) / 2
-	behind := median - c.reading
+	return (clocks[(len(clocks)-1)/2] + clocks[len(clocks)/2]) / 2
+}
+
+// steer slews towards a match time, or jumps forward to it.
+func (c *clock) steer(now, target time.Duration) {
+	c.reanchor(now)
+	behind := target - c.reading
 	if behind > jumpBeyond {
-		c.reading = min(median, c.limit)
+		c.reading, c.slewPerMille = min(target, c.limit), 0
 		return
 	}
 	behind -= min(max(behind, -deadBand), deadBand)

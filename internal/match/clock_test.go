@@ -17,7 +17,6 @@ func TestTheClockFollowsTheMedian(t *testing.T) {
 		"jumps when over 100 ms behind":   {[]time.Duration{300 * ms, 400 * ms}, 300 * ms},
 		"takes the mean of the middle":    {[]time.Duration{200 * ms, 400 * ms, time.Hour}, 300 * ms},
 		"ignores one false clock":         {[]time.Duration{0, time.Hour}, 0},
-		"ignores less than a quorum":      {[]time.Duration{400 * ms}, 0},
 		"ignores jitter":                  {[]time.Duration{-4 * ms, -4 * ms}, 0},
 	} {
 		c := clock{limit: time.Minute}
@@ -25,7 +24,7 @@ func TestTheClockFollowsTheMedian(t *testing.T) {
 		for _, ahead := range test.others {
 			clocks = append(clocks, time.Second+ahead)
 		}
-		c.follow(time.Second, clocks, 3)
+		c.steer(time.Second, median(clocks))
 		if got := c.at(1100*ms) - 1100*ms; got != test.want {
 			t.Errorf("%s: it gains %v, want %v", name, got, test.want)
 		}

@@ -28,7 +28,9 @@ func (m *Match) fetchRounds(live []*peer) {
 	}
 	var furthest consensus.Round
 	for _, p := range m.peers {
-		furthest = max(furthest, p.open)
+		if p.proof == nil {
+			furthest = max(furthest, p.newest.open)
+		}
 	}
 	quorumHeard := len(m.peers)-len(m.unheard()) >= m.membership.at(m.ledger.first).quorum()
 	dueAt := m.dueAfter(askRoundEvery, live[0].link.roundTrip(m.now))

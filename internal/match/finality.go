@@ -1,6 +1,10 @@
 package match
 
-import "time"
+import (
+	"time"
+
+	"github.com/thermocline/thermocline/consensus"
+)
 
 // horizon is the age by which a round should be final.
 const horizon = 500 * time.Millisecond
@@ -8,14 +12,18 @@ const horizon = 500 * time.Millisecond
 // Finality sums up the time from a round's first tick until it and all before it were final.
 type Finality struct{ P50, P99, Max time.Duration }
 
-// finality counts final rounds by their age in milliseconds, which the clock's limit bounds.
+// finality counts final rounds by their age in milliseconds, with all over two seconds in the last count.
 type finality struct {
 	byAge        [maxOpenRounds*roundLength/time.Millisecond + 1]uint64
 	rounds, late uint64
+	oldest       time.Duration
+	judgedAt     time.Duration // the latest match time by which an age was taken
 }
 
-func (f *finality) add(age time.Duration) {
-	f.byAge[max(age, 0)/time.Millisecond]++
+func (f *finality) add(round consensus.Round, matchTime time.Duration) {
+	age := max(matchTime-startOf(round), 0)
+	f.byAge[min(age, maxOpenRounds*roundLength)/time.Millisecond]++
+	f.oldest, f.judgedAt = max(f.oldest, age), max(f.judgedAt, matchTime)
 	f.rounds++
 	if age > horizon {
 		f.late++
@@ -24,7 +32,7 @@ func (f *finality) add(age time.Duration) {
 
 // due returns how many rounds have reached the horizon, and how many of those were final by then.
 func (f *finality) due(matchTime time.Duration) (due, byHorizon uint64) {
-	if matchTime < horizon {
+	if matchTime = max(matchTime, f.judgedAt); matchTime < horizon {
 		return 0, 0
 	}
 	due = uint64(roundAt(matchTime-horizon)) + 1
@@ -32,7 +40,7 @@ func (f *finality) due(matchTime time.Duration) (due, byHorizon uint64) {
 }
 
 func (f *finality) summary() Finality {
-	return Finality{P50: f.percentile(50), P99: f.percentile(99), Max: f.percentile(100)}
+	return Finality{P50: f.percentile(50), P99: f.percentile(99), Max: f.oldest.Truncate(time.Millisecond)}
 }
 
 func (f *finality) percentile(percent uint64) time.Duration {

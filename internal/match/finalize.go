@@ -54,7 +54,7 @@ func (m *Match) finalize() {
 		if !ok {
 			return
 		}
-		m.finality.add(m.clock.at(m.now) - startOf(r.number))
+		m.finality.add(r.number, m.leastMatchTime())
 		m.ledger.close(certificate)
 		m.clock.raiseLimit(m.now, m.ledger.clockLimit())
 		m.out.Finals = append(m.out.Finals, Final{Round: r.number, Digest: value.Digest})

@@ -15,15 +15,16 @@ type table struct {
 	now    time.Duration
 	seats  []*seat
 	flying []flight
+	cut    func(a, b *seat) bool // nil for no cuts
 }
 
 type seat struct {
 	*match.Match
 	key      wire.Key
-	deadline time.Duration
 	gone     bool
 	err      error
 	receipts []match.Receipt
+	warnings []string
 }
 
 type flight struct {
@@ -48,6 +49,15 @@ func (tb *table) found(players int) *seat {
 	return tb.add(match.Config{Founding: &match.Founding{Players: players}})
 }
 
+// gather starts a match of so many players.
+func (tb *table) gather(players int) []*seat {
+	founder := tb.found(players)
+	for range players - 1 {
+		tb.join(founder)
+	}
+	return tb.seats
+}
+
 // join adds a player, and gives it time to be seated.
 func (tb *table) join(contact *seat) *seat {
 	s := tb.add(match.Config{Contact: contact.key})
@@ -60,7 +70,12 @@ func (tb *table) step(s *seat, event match.Event) *match.Output {
 	for _, message := range out.Messages {
 		tb.flying = append(tb.flying, flight{s, message})
 	}
-	s.deadline, s.err, s.receipts = out.Deadline, out.Err, append(s.receipts, out.Receipts...)
+	for _, notice := range out.Notices {
+		if notice.Warning {
+			s.warnings = append(s.warnings, notice.Text)
+		}
+	}
+	s.err, s.receipts = out.Err, append(s.receipts, out.Receipts...)
 	return out
 }
 
@@ -84,6 +99,9 @@ func (tb *table) run(span time.Duration) {
 }
 
 func (tb *table) deliver(f flight, to *seat) {
+	if tb.cut != nil && (tb.cut(f.from, to) || tb.cut(to, f.from)) {
+		return
+	}
 	packet, err := wire.Open(wire.KeyedHashVerifier{}, f.Data)
 	if err != nil {
 		tb.t.Fatal(err)

@@ -78,7 +78,9 @@ func (m *Match) takeBeat(from wire.Key, beat *wire.Beat) *peer {
 	if p.proof == nil && (wire.Proof{A: beat, B: beat}).Lie() != "" {
 		m.accuse(wire.Proof{A: beat, B: beat})
 	}
-	p.open = max(p.open, beat.Open)
+	if beat.Number == p.beats.highest {
+		p.newest = report{beat.Clock, beat.Open}
+	}
 	m.takeClaim(p, beat.Checkpoint)
 	if later := m.applyBeat(beat, m.ledger.first); later != noRound {
 		if len(p.early) == keptBeats {

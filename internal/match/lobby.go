@@ -158,7 +158,7 @@ func (m *Match) knocked(relayed wire.RelayedKnock) {
 			return
 		}
 		l.seat(append(l.known.Members, wire.Member{Key: knock.Sender, Role: knock.Role, Name: knock.Name}))
-		m.noticef("%s %q is in; %d of %d players are", knock.Role, knock.Name, l.count(wire.Player), l.known.Players)
+		m.noticef("%s %q has arrived; %d of %d players are in", knock.Role, knock.Name, l.count(wire.Player), l.known.Players)
 	}
 	l.knockedAt[knock.Sender] = m.now
 	m.startIfFull()

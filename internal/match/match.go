@@ -130,7 +130,7 @@ func (m *Match) start(manifest *wire.Manifest) {
 	m.lobby, m.manifest, m.out.Started = nil, manifest, manifest
 	m.membership = newMembership(manifest)
 	for _, member := range manifest.Members {
-		p := &peer{Member: member, link: link{heardAt: m.now}}
+		p := &peer{Member: member, heardAt: m.now, link: link{heardAt: m.now}}
 		m.peers = append(m.peers, p)
 		if member.Key == m.config.Signer.Key() {
 			m.self = p

@@ -1,7 +1,9 @@
 package match
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/thermocline/thermocline/consensus"
@@ -16,12 +18,18 @@ type peer struct {
 	wire.Member
 	link    link
 	beats   beatLog
-	heardAt time.Duration   // when a new beat last came, by any path
-	open    consensus.Round // the first round that it has not reported final
+	heardAt time.Duration // when a new beat last came, by any path
+	newest  report
 	early   []earlyBeat
 	repair  repair
 	claims  claims
 	proof   *wire.Proof // that it lies
+}
+
+// report is how a member stood at its newest beat.
+type report struct {
+	clock time.Duration
+	open  consensus.Round // the first round that was not final there
 }
 
 func (p *peer) String() string {
@@ -29,6 +37,14 @@ func (p *peer) String() string {
 		return fmt.Sprintf("player %d %q", p.Player, p.Name)
 	}
 	return fmt.Sprintf("%s %q", p.Role, p.Name)
+}
+
+func listOf(peers []*peer) string {
+	names := make([]string, len(peers))
+	for i, p := range peers {
+		names[i] = p.String()
+	}
+	return cmp.Or(strings.Join(names, ", "), "nobody")
 }
 
 // peerOf returns the member with a key, or nil.

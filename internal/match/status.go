@@ -41,8 +41,9 @@ type Status struct {
 // Member is one entry of the roster, as this peer sees it.
 type Member struct {
 	wire.Member
-	RTT  time.Duration // 0 for this peer, and where there is no direct link
-	Liar bool          // this peer holds proof of it
+	RTT    time.Duration // 0 for this peer, and where there is no direct link
+	Silent time.Duration // since a new beat of its last came, by any path
+	Liar   bool          // this peer holds proof of it
 }
 
 // Status describes the peer as it is now.
@@ -65,7 +66,7 @@ func (m *Match) Status(now time.Duration) Status {
 	status.Match, status.Params = &id, m.manifest.Params
 	status.Player, status.Tick = m.self.Player, m.Tick(now)
 	for _, p := range m.peers {
-		status.Members = append(status.Members, Member{Member: p.Member, RTT: p.link.roundTrip(now), Liar: p.proof != nil})
+		status.Members = append(status.Members, Member{Member: p.Member, RTT: p.link.roundTrip(now), Silent: now - p.heardAt, Liar: p.proof != nil})
 	}
 	status.RoundsDue, status.RoundsByHorizon = m.finality.due(m.clock.at(now))
 	status.InputsFinal, status.InputsDropped = m.outbox.kept, m.outbox.dropped

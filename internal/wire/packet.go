@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 )
@@ -46,9 +47,9 @@ func (r *reader) header() kind {
 	return kind(r.uint("kind", math.MaxInt8))
 }
 
-// nested reads a whole packet of one kind within another.
+// nested reads a whole packet of one kind within another. It copies it, or keeping it would keep all around it.
 func nested[P Packet](r *reader, verifier Verifier, want kind, limit int, read func(*reader, Verifier, []byte) P) P {
-	data := r.sized("size of an inner packet", limit)
+	data := bytes.Clone(r.sized("size of an inner packet", limit))
 	inner := reader{rest: data}
 	if got := inner.header(); got != want {
 		inner.fail(fmt.Errorf("an inner packet is of kind %d, not %d", got, want))
