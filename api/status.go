@@ -61,11 +61,12 @@ type Layer struct {
 
 // Member is one entry of the roster.
 type Member struct {
-	Peer   string      `json:"peer"`
-	Player *sim.Player `json:"player"` // nil for a member that does not play
-	Name   string      `json:"name"`   // chosen by that member: escape it before showing it
-	Role   Role        `json:"role"`
-	RTTMS  int64       `json:"rtt_ms"` // the round trip to it; 0 for the peer itself
+	Peer     string      `json:"peer"`
+	Player   *sim.Player `json:"player"` // nil for a member that does not play
+	Name     string      `json:"name"`   // chosen by that member: escape it before showing it
+	Role     Role        `json:"role"`
+	RTTMS    int64       `json:"rtt_ms"`    // the round trip to it; 0 for the peer itself
+	SilentMS int64       `json:"silent_ms"` // since a new beat of its came, by any path
 }
 
 // Rounds counts how often agreement kept to the horizon.

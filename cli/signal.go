@@ -5,7 +5,11 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
+
+// signalEcho is how soon a signal counts as a copy of the first: timeout(1) signals a process and then its group.
+const signalEcho = 50 * time.Millisecond
 
 // signalContext returns a context that the first SIGINT, SIGTERM or SIGHUP cancels. The second ends the process.
 func signalContext() context.Context {
@@ -18,7 +22,9 @@ func signalContext() context.Context {
 	go func() {
 		<-signals
 		cancel()
-		<-signals
+		for first := time.Now(); time.Since(first) < signalEcho; {
+			<-signals
+		}
 		os.Exit(exitFailed)
 	}()
 	return ctx

@@ -88,6 +88,8 @@ func memberRows(s api.Status) [][]string {
 		}
 		if m.Peer == s.Peer {
 			rtt = "self"
+		} else if m.SilentMS >= 1000 {
+			rtt = fmt.Sprintf("silent for %d s", m.SilentMS/1000)
 		}
 		rows = append(rows, []string{player, m.Name, string(m.Role), rtt, m.Peer})
 	}

@@ -31,8 +31,9 @@ type agreement struct {
 
 	calls   chan func()
 	hashed  chan sim.Checkpoint // from the world
-	started chan struct{}
-	params  []byte // set before started is closed
+	started chan struct{}       // the world may begin
+	running chan struct{}       // inputs are taken
+	params  []byte              // set before started is closed
 
 	receipts    receipts
 	checkpoints checkpoints
@@ -57,6 +58,7 @@ func newAgreement(m *match.Match, network *mesh.Mesh, in *inbox, config Config) 
 		calls:    make(chan func()),
 		hashed:   make(chan sim.Checkpoint),
 		started:  make(chan struct{}),
+		running:  make(chan struct{}),
 	}
 	a.step(match.Timer{})
 	return a
@@ -95,6 +97,9 @@ func (a *agreement) step(event match.Event) *match.Output {
 	if out.Started != nil {
 		a.params = out.Started.Params
 		close(a.started)
+	}
+	if !isClosed(a.running) && a.match.Status(a.now()).State == match.Running {
+		close(a.running)
 	}
 	a.mu.Unlock()
 

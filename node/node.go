@@ -132,8 +132,8 @@ func (n *Node) Close() error {
 // Done is closed once the peer has stopped, by [Node.Close] or by itself, as when its join is refused.
 func (n *Node) Done() <-chan struct{} { return n.done }
 
-// Started is closed once the match has started, and Status has its parameters and this peer's player.
-func (n *Node) Started() <-chan struct{} { return n.agreement.started }
+// Started is closed once the peer first runs, and Status has its parameters and this peer's player.
+func (n *Node) Started() <-chan struct{} { return n.agreement.running }
 
 // Addrs returns the addresses by which others can join through this peer.
 func (n *Node) Addrs() []string { return n.mesh.Addrs() }

@@ -23,6 +23,7 @@ type pulse struct {
 
 // beat does all that is due once a round. Beats fall on the ends of rounds, so that a batch leaves at once.
 func (m *Match) beat() {
+	m.repeatManifest()
 	m.steerClock()
 	m.runTimers()
 	m.sendBeat()
@@ -36,6 +37,24 @@ func (m *Match) beat() {
 	m.deadline = m.now + m.clock.untilRoundEnds(m.now)
 }
 
+// repeatManifest makes up for a lost manifest far sooner than the member's next knock would.
+func (m *Match) repeatManifest() {
+	if m.config.Founding == nil || m.pulse.number == 0 || m.pulse.number > uint64(knockEvery/roundLength) {
+		return
+	}
+	for _, p := range m.peers {
+		if p.beats.highest == 0 {
+			m.send(p.Key, m.manifest)
+		}
+	}
+}
+
+// aligning reports whether the clock may still be behind by the time that the manifest took. Inputs stamped by it
+// could miss the cutoff, so none is taken yet.
+func (m *Match) aligning() bool {
+	return m.config.Founding == nil && !m.clock.followed && m.pulse.number <= roundsPerSecond
+}
+
 func (m *Match) steerClock() {
 	clocks := append(make([]time.Duration, 0, consensus.MaxMembers), m.clock.at(m.now))
 	for _, p := range m.peers {
@@ -45,6 +64,7 @@ func (m *Match) steerClock() {
 	}
 	if len(clocks) >= m.membership.at(m.ledger.first).quorum() {
 		m.clock.steer(m.now, median(clocks))
+		m.clock.followed = true
 	} else {
 		m.clock.steer(m.now, m.leastMatchTime())
 	}

@@ -33,6 +33,7 @@ type clock struct {
 	anchor       time.Duration // the local time of the last change
 	reading      time.Duration // the match time then
 	slewPerMille time.Duration
+	followed     bool // it has been compared with a quorum
 	limit        time.Duration
 	held         time.Duration // by the limit, before the anchor
 }

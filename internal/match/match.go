@@ -140,7 +140,7 @@ func (m *Match) start(manifest *wire.Manifest) {
 	}
 	m.clock = clock{anchor: m.now, limit: m.ledger.clockLimit()}
 	m.out.World.Seen = m.membership.joinsIn(0)
-	m.noticef("the match starts with %d members", len(m.peers))
+	m.noticef("the match starts with %s", listOf(m.peers))
 	m.beat()
 }
 

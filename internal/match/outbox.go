@@ -40,7 +40,7 @@ type roundCount struct {
 
 func (m *Match) post(event Posted) error {
 	switch {
-	case m.lobby != nil || m.clock.pausedAt(m.now):
+	case m.lobby != nil || m.aligning() || m.clock.pausedAt(m.now):
 		return ErrNotRunning
 	case m.self.Role != wire.Player:
 		return ErrNotPlayer

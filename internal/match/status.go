@@ -61,6 +61,8 @@ func (m *Match) Status(now time.Duration) Status {
 	}
 	if status.State = Running; m.clock.pausedAt(now) {
 		status.State = Paused
+	} else if m.aligning() {
+		status.State = Joining
 	}
 	id := [32]byte(m.manifest.ID())
 	status.Match, status.Params = &id, m.manifest.Params

@@ -50,11 +50,12 @@ func Compose(
 	}
 	for _, member := range m.Members {
 		status.Members = append(status.Members, api.Member{
-			Peer:   peerID(member.Key),
-			Player: playerOrNil(member.Player),
-			Name:   member.Name,
-			Role:   api.Role(member.Role.String()),
-			RTTMS:  member.RTT.Milliseconds(),
+			Peer:     peerID(member.Key),
+			Player:   playerOrNil(member.Player),
+			Name:     member.Name,
+			Role:     api.Role(member.Role.String()),
+			SilentMS: member.Silent.Milliseconds(),
+			RTTMS:    member.RTT.Milliseconds(),
 		})
 	}
 	return status
