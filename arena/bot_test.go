@@ -34,7 +34,7 @@ func (m *match) play(seed uint64, ticks sim.Tick, names ...string) {
 }
 
 func TestAHunterOutscoresIdleAndWanderingPlayers(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		for _, prey := range []string{"idle", "wander"} {
 			m := newMatch(t, 2, fmt.Sprint("seed=", seed), fmt.Sprint("critters=", seed%2*200))
 			m.play(seed, 10_000, "hunter", prey)

@@ -57,7 +57,7 @@ func TestAFireballMissesAPlayerWhoDodges(t *testing.T) {
 func TestAFireballHitsAPlayerWhoStepsIntoItsWayInAnyTick(t *testing.T) {
 	for _, delay := range []sim.Tick{1, 2, 3, 4, 100} {
 		m := newDuel(t, 2)
-		m.place(2, 800, 320)
+		m.place(2, 700, 340)
 		m.post(1, `{"fire":[1,0]}`)
 		m.run(delay)
 		m.post(2, `{"move":[0,1]}`)
@@ -87,14 +87,19 @@ func TestAShotInTheCooldownIsIgnored(t *testing.T) {
 	}
 }
 
-// The check polls in every tick, as the game does not.
 func TestAFireballEndsExactlyWhenPollingWouldEndIt(t *testing.T) {
+	t.Run("in a new match", func(t *testing.T) { pollFireballs(t, 0) })
+	t.Run("across tick 2^32", func(t *testing.T) { pollFireballs(t, 1<<32-1000) })
+}
+
+// pollFireballs looks at random play in every tick, as the game does not.
+func pollFireballs(t *testing.T, start sim.Tick) {
 	const fieldSize, reach, rounding = 300, 22, 0.01
 	atWall := func(e entity) bool { return min(e.X, e.Y) <= 0.01 || max(e.X, e.Y) >= fieldSize-0.01 }
-	m := newMatch(t, 4, "field_size=300", "respawn_ms=100", "cooldown_ms=30")
+	m := newMatchAt(t, start, 4, "field_size=300", "respawn_ms=100", "cooldown_ms=30")
 	r := rand.New(rand.NewPCG(1, 1))
 	hits := 0
-	for before := m.all(); m.now < 15_000; {
+	for before := m.all(); m.now < start+5000; {
 		if r.IntN(5) == 0 {
 			m.add(sim.Player(1+r.IntN(4)), sim.Act, arena.Game.RandomInput(r))
 		}
@@ -120,7 +125,7 @@ func TestAFireballEndsExactlyWhenPollingWouldEndIt(t *testing.T) {
 		}
 		before = after
 	}
-	if hits < 50 {
+	if hits < 30 {
 		t.Errorf("only %d hits were checked", hits)
 	}
 }

@@ -1,6 +1,7 @@
 package arena_test
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -41,6 +42,12 @@ func must(t testing.TB, err error) {
 // newMatch returns a match at tick 1. Each setting is KEY=VALUE.
 func newMatch(t testing.TB, players sim.Player, settings ...string) *match {
 	t.Helper()
+	return newMatchAt(t, 0, players, settings...)
+}
+
+// newMatchAt starts at any tick, by changing the one in a new world's snapshot. A later one than 0 must have no critters.
+func newMatchAt(t testing.TB, start sim.Tick, players sim.Player, settings ...string) *match {
+	t.Helper()
 	set := map[string]string{}
 	for _, setting := range settings {
 		key, value, _ := strings.Cut(setting, "=")
@@ -48,11 +55,18 @@ func newMatch(t testing.TB, players sim.Player, settings ...string) *match {
 	}
 	params, err := arena.Game.EncodeParams(set, 1)
 	must(t, err)
-	m := &match{t: t}
+	m := &match{t: t, now: start}
 	m.params, err = arena.Game.ParamsJSON(params)
 	must(t, err)
 	m.engine, err = sim.NewEngine(arena.Game, params)
 	must(t, err)
+	if start > 0 {
+		snapshot := m.engine.AppendSnapshot(nil)
+		const tickAndTwoCounts = 8 + 4 + 4
+		binary.LittleEndian.PutUint64(snapshot[len(snapshot)-tickAndTwoCounts:], uint64(start))
+		m.engine, err = sim.RestoreEngine(arena.Game, params, snapshot)
+		must(t, err)
+	}
 	for player := range players {
 		m.add(player+1, sim.Join, fmt.Appendf(nil, "p%d", player+1))
 	}

@@ -88,5 +88,5 @@ func (s *settings) searchMargin() float32 { return s.reach() + 1 }
 // inHome maps two fractions to a point of the square where players appear.
 func (s *settings) inHome(x, y float32) fmath.Vec {
 	size := min(homeSize, s.FieldSize)
-	return fmath.Vec{X: x - 0.5, Y: y - 0.5}.Scale(size).Add(fmath.Vec{X: s.FieldSize, Y: s.FieldSize}.Scale(0.5))
+	return fmath.Vec{X: float32(x) - 0.5, Y: float32(y) - 0.5}.Scale(size).Add(fmath.Vec{X: s.FieldSize, Y: s.FieldSize}.Scale(0.5))
 }

@@ -96,7 +96,7 @@ func (t *oracleTrial) frame(from, to sim.Tick) error {
 		if err := t.checkInputs(settled); err != nil {
 			return err
 		}
-		if t.random.IntN(6) == 0 {
+		if t.random.IntN(10) == 0 || len(t.engine.Layers()) > 3 && t.random.IntN(3) == 0 { // rising layers are short-lived
 			if err := t.checkLayers(); err != nil {
 				return err
 			}
