@@ -198,7 +198,9 @@ func (g *genRules) act(w genWorld, self *genThing, turn genTurn, hops uint8, dic
 	for sent := 0; hops > 0 && sent < 3 && dice.chance(g.send); sent++ {
 		to := [...]sim.ID{self.Friend, self.Friend, self.Friend, self.Self, w.singleton(child.Kind), sim.PlayerID(1)}[dice.below(6)]
 		if to != 0 {
-			w.send(to, uint8(dice.below(genEventTypes)), genNote{Mood: self.Mood + uint32(sent), Hops: hops - 1})
+			// A change of mood may show in the event's type, in its payload, in both or in neither.
+			eventType, mood := uint8(self.Mood%genEventTypes)*uint8(dice.below(2)), self.Mood*uint32(dice.below(2))
+			w.send(to, eventType, genNote{Mood: mood + uint32(sent), Hops: hops - 1})
 		}
 	}
 	if dice.chance(5) {
