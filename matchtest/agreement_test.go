@@ -159,9 +159,11 @@ func TestAPausedMatchGoesOnWhenTheQuorumReturns(t *testing.T) {
 // Left alone, clocks this bad would be 600 ms apart by the end: three times the cutoff.
 func TestDriftingClocksStayTogether(t *testing.T) {
 	play(t, fourPlayers(15*sec, matchtest.Skew(0, 1, 20_000), matchtest.Skew(0, 2, -20_000)), func(peers group) {
+		// A frame, the link's jitter, and the error that the clock lets stand: 5 ms, and 10 more to slew by 2%.
+		const within = 16 + 10 + 5 + 10
 		reference := peers.peers[2].Tick
-		peers.noticeNothing().each("is within two frames of peer 3", func(p api.PeerSummary) bool {
-			return p.Tick >= reference-32 && p.Tick <= reference+32
+		peers.noticeNothing().each("keeps with peer 3", func(p api.PeerSummary) bool {
+			return p.Tick >= reference-within && p.Tick <= reference+within
 		})
 	})
 }
