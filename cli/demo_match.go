@@ -91,11 +91,11 @@ func (m *localMatch) play(plans []bot.Plan, log zerolog.Logger) {
 			if err == nil {
 				_, err = client.Play(m.ctx, plan, bot.Options{Log: log.With().Int("demo_bot", i+1).Logger()})
 			}
-			if over := m.ctx.Err() != nil; err != nil && !over { // at the end, receipts may be left pending
+			if over := m.ctx.Err() != nil; err != nil && !over {
 				m.end()
 				return fmt.Errorf("the bot of peer %d: %w", i+1, err)
 			}
-			return nil
+			return nil //nolint:nilerr // the match is over, and a paused one leaves receipts pending
 		})
 	}
 }
