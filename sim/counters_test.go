@@ -11,8 +11,6 @@ import (
 	"github.com/thermocline/thermocline/sim"
 )
 
-const herdSize = 100_000
-
 func TestAForkTouchesNoEntity(t *testing.T) {
 	r := newRig(t, herdSize, 10_000)
 	r.runTo(600)
@@ -26,14 +24,14 @@ func TestAForkTouchesNoEntity(t *testing.T) {
 }
 
 func TestALateInputRerunsOnlyTheWakesThatItAffects(t *testing.T) {
-	// Sheep n wakes in tick 1+n%1000, so each column of 100 wakes together.
+	// Sheep n wakes in tick 1+n%1000, so each column wakes together.
 	r := newRig(t, herdSize, 1000)
 	r.runTo(140)
 	before := r.Counters().Visits
-	r.see(r.input(10, `{"sheep":50050,"wool":3}`))
+	r.see(r.input(10, `{"sheep":5050,"wool":3}`))
 	r.frame(0, math.MaxInt)
 
-	// Of 13,900 wakes, these run again. The shepherd and the sheep in column 50,
+	// Of the wakes of 139 columns, these run again. The shepherd and the sheep in column 50,
 	// for the order. The 3 sheep of column 49 that see its wool, and so differ.
 	// The 5 beside those in column 50, and of those again 3 differ; likewise 5 in
 	// column 51. The 5 in column 52 look at sheep that differ, and come out equal.
@@ -173,13 +171,13 @@ func TestAbandonedTimelinesLeaveNoVersionBehind(t *testing.T) {
 }
 
 func TestSteadyPlayAllocatesNothing(t *testing.T) {
-	r := newRig(t, 2000, 100)
-	order := r.input(0, `{"sheep":1500,"wool":1}`)
+	r := newRig(t, 200, 100)
+	order := r.input(0, `{"sheep":150,"wool":1}`)
 	r.final = make([]sim.Input, 0, 1000)
 	play := func() {
-		for range 25 {
+		for frame := range 25 {
 			order.Tick = max(0, r.now-60)
-			if r.now%400 == 0 {
+			if frame == 0 {
 				order.Tick = max(0, r.now-300)
 			}
 			order.Index++
@@ -191,10 +189,13 @@ func TestSteadyPlayAllocatesNothing(t *testing.T) {
 		play()
 	}
 	before := r.Counters().Words
-	// Each checkpoint, 2.5 runs apart, allocates its players' JSON.
-	if allocs := testing.AllocsPerRun(10, play); allocs > 3 {
-		t.Errorf("%v allocations in 25 frames", allocs)
+	fewest := math.Inf(1) // the count is the whole process's, and the runtime may allocate at any time
+	for range 5 {
+		// Play twice between two checkpoints, which allocate the JSON that they hand out.
+		r.runTo(r.now/1000*1000 + 1520)
+		fewest = min(fewest, testing.AllocsPerRun(1, play))
 	}
+	rigExpect(t, "allocations in 25 frames", fewest, 0)
 	rigExpect(t, "fresh memory for versions", r.Counters().Words, before)
 	rigExpect(t, "rebuilds", r.Stats().Rebuilds, 0)
 	r.checkPresent()

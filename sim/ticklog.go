@@ -32,7 +32,10 @@ const maxIdleCapacity = 1 << 14
 // effect to reach each of the many pooled logs does not allocate.
 func newTickLog() *tickLog {
 	bag := func() mailbag { return mailbag{make([]envelope, 0, 2), make([]uint64, 0, 8)} }
-	return &tickLog{inputs: make([]Input, 0, 2), mail: bag(), effects: bag()}
+	return &tickLog{
+		inputs: make([]Input, 0, 2), wakes: make([]wakeRecord, 0, 8), reads: make([]read, 0, 8),
+		mail: bag(), effects: bag(),
+	}
 }
 
 // trimmed returns items, in a smaller array if theirs is both huge and mostly unused.
