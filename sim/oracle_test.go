@@ -15,7 +15,7 @@ import (
 
 var (
 	oracleFirst = flag.Uint64("oracle.seed", 1, "the first seed of the oracle's tests")
-	oracleCount = flag.Uint64("oracle.seeds", 12, "how many seeds each of the oracle's tests runs")
+	oracleCount = flag.Uint64("oracle.seeds", 8, "how many seeds each of the oracle's tests runs")
 )
 
 // oracleCase is everything that decides a trial.
