@@ -33,6 +33,7 @@ func (r *runner) near(kind uint16, area Rect) []*version {
 func (r *runner) release(found []*version) { r.found = r.found[:len(r.found)-len(found)] }
 
 func (r *runner) record(question read) {
+	r.spend(readLoadBytes)
 	if r.layer.role != Bottom {
 		r.out.reads = append(r.out.reads, question)
 	}
@@ -44,6 +45,7 @@ func (r *runner) post(bag *mailbag, first int, info *messageInfo, to ID) []uint6
 	if len(bag.envelopes) >= r.rules.maxEvents {
 		must(fmt.Errorf("%s: more than %d events, or effects, in one tick", info.name, r.rules.maxEvents))
 	}
+	r.spend(messageLoadBytes + info.packedSize)
 	return bag.add(envelope{to: to, from: r.id, order: uint32(len(bag.envelopes) - first), typ: info.index}, info.words)
 }
 

@@ -116,7 +116,9 @@ func TestBottomReportsAGameThatIsNotDeterministic(t *testing.T) {
 	}
 	r.see(r.input(700, `{"sheep":5,"wool":1}`))
 	r.runTo(2000)
-	rigExpect(t, "divergences", fmt.Sprint(r.TakeDivergences()), fmt.Sprint([]sim.Divergence{{Tick: 701, Entity: id}}))
+	found := r.TakeDivergences()
+	rigExpect(t, "divergences", len(found), 1)
+	rigExpectText(t, found[0], "in tick 701, entity "+id.String(), "Seen is 2 in one world and 1 in the other")
 	rigExpect(t, "rebuilds", r.Stats().Rebuilds, 1)
 }
 

@@ -96,6 +96,8 @@ type rules struct {
 	encodedParams []byte
 	maxEvents     int
 	maxEntities   int
+	maxLoadBytes  int64
+	maxStateBytes int64
 }
 
 func newRules(g *Game, params []byte) (*rules, error) {
@@ -116,6 +118,6 @@ func newRules(g *Game, params []byte) (*rules, error) {
 	g.started.Store(true)
 	return &rules{
 		Game: g, seed: seed, paramValues: values, encodedParams: slices.Clone(params),
-		maxEvents: maxEventsPerTick, maxEntities: maxEntities,
+		maxEvents: maxEventsPerTick, maxEntities: maxEntities, maxLoadBytes: maxSecondLoadBytes, maxStateBytes: maxStateBytes,
 	}, nil
 }

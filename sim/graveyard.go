@@ -31,10 +31,17 @@ func (h *history) emptyGraveyard() {
 type Divergence struct {
 	Tick   Tick
 	Entity ID
+	// Difference has Bottom as A and the Present's history as B, as they stood
+	// when the check failed. It is nil if that was too late to tell.
+	Difference *Difference
 }
 
 func (d Divergence) String() string {
-	return fmt.Sprintf("the game is not deterministic: in tick %d, entity %s did different things given the same inputs", d.Tick, d.Entity)
+	text := fmt.Sprintf("the game is not deterministic: in tick %d, entity %s did different things given the same inputs", d.Tick, d.Entity)
+	if d.Difference != nil {
+		text += fmt.Sprintf("; by tick %d, %s", d.Difference.Tick, d.Difference)
+	}
+	return text
 }
 
 // outcome is a wake as Bottom ran it, kept until the history's is checked against it.
@@ -64,7 +71,7 @@ func (e *Engine) bury() (d Divergence, diverged bool) {
 			n++
 		}
 		if id := firstDifference(rest[:n], log.wakes); id != 0 {
-			return Divergence{log.tick, id}, true
+			return Divergence{log.tick, id, e.diffHistory()}, true
 		}
 		rest = rest[n:]
 		e.inputs.forget(log.tick)

@@ -172,6 +172,17 @@ func (info *inputsInfo) validate(value []uint64) error {
 	if info.check == nil {
 		return nil
 	}
+	return info.checkSafely(value)
+}
+
+// checkSafely refuses an input that makes the game's Check panic. Any member
+// could otherwise crash every peer by sending one.
+func (info *inputsInfo) checkSafely(value []uint64) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the game's check of the input panicked: %v", cause)
+		}
+	}()
 	return info.check(value)
 }
 

@@ -39,7 +39,12 @@ type runner struct {
 	draws, spawns          uint64
 	firstMail, firstEffect int
 
-	births  int // in this tick
+	births      int // in this tick
+	bornBytes   int64
+	loads       [PresentSurface + 1]loadMeter
+	load        *loadMeter // the running layer's
+	loadCeiling int64      // for the running wake
+
 	visits  uint64
 	due     []ID
 	found   []*version // a stack of Near's answers
@@ -59,7 +64,9 @@ func must(err error) {
 }
 
 func (r *runner) begin(l layer, out *tickLog) {
-	r.layer, r.out, r.births = l, out, 0
+	r.layer, r.out, r.births, r.bornBytes = l, out, 0, 0
+	r.load = &r.loads[l.role]
+	r.load.moveTo(l.tick)
 }
 
 // catch turns a panic in game code into an error. The engine's own go on.
@@ -96,6 +103,7 @@ func (r *runner) describe() string {
 func (r *runner) enter() Wake {
 	r.awake, r.draws, r.spawns, r.found = true, 0, 0, r.found[:0]
 	r.firstMail, r.firstEffect = len(r.out.mail.envelopes), len(r.out.effects.envelopes)
+	r.loadCeiling = min(r.load.bytes+maxWakeLoadBytes, r.rules.maxLoadBytes)
 	r.serial++
 	return Wake{r, r.serial, r.layer.tick, r.layer.role}
 }
@@ -152,8 +160,9 @@ func (r *runner) run(id ID) ref {
 	clear(own[copy(own, state):])
 
 	w := r.enter()
+	r.spend(wakeLoadBytes + kind.packedSize)
 	if r.before == nil {
-		r.countBirth()
+		r.countBirth(kind)
 	}
 	if next := kind.wake(w, own); next.dies {
 		s.release(after)
@@ -188,13 +197,6 @@ func (r *runner) origin() (*kindInfo, []uint64) {
 func (r *runner) disturbed() bool {
 	return r.before.alarm == r.layer.tick || len(r.inputs) > 0 ||
 		slices.ContainsFunc(r.inbox, func(m envelope) bool { return r.rules.messages[m.typ].spawns == nil })
-}
-
-func (r *runner) countBirth() {
-	r.layer.world.noteSpawn(r.id)
-	if r.births++; r.layer.world.living+r.births > r.rules.maxEntities {
-		must(fmt.Errorf("the world has more than %d entities", r.rules.maxEntities))
-	}
 }
 
 func (n *Next) apply(v *version, kind *kindInfo) error {

@@ -71,6 +71,14 @@ func RestoreEngine(g *Game, params, snapshot []byte) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	world, err := r.readSnapshot(snapshot)
+	if err != nil {
+		return nil, err
+	}
+	return newEngine(&runner{rules: r}, world), nil
+}
+
+func (r *rules) readSnapshot(snapshot []byte) (*flatWorld, error) {
 	d := snapshotReader{rest: snapshot, world: emptyFlatWorld(r)}
 	d.readHeader()
 	d.readEntities()
@@ -81,7 +89,7 @@ func RestoreEngine(g *Game, params, snapshot []byte) (*Engine, error) {
 	if d.err != nil {
 		return nil, fmt.Errorf("snapshot: %w", d.err)
 	}
-	return newEngine(&runner{rules: r}, d.world), nil
+	return d.world, nil
 }
 
 // snapshotReader keeps its first error, and reads zeros from then on.
@@ -176,6 +184,9 @@ func (d *snapshotReader) readEntities() {
 		d.value(kind.layout, w.store.state(v))
 		w.replace(v.id, r)
 		w.noteSpawn(v.id)
+		if w.crowded(v) {
+			d.fail(fmt.Errorf("entity %s has an id, alarm or place that was chosen to collide with others", v.id))
+		}
 		previous = v.id
 	}
 }

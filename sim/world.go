@@ -9,16 +9,19 @@ type index struct {
 	grid   grid
 	alarms alarms
 	living int
+	// stateBytes is the packed size of the living.
+	stateBytes int64
 }
 
 func newIndex(s *store) index { return index{store: s, grid: newGrid(s.kinds)} }
 
 // link files a version by place and by alarm.
 func (x *index) link(r ref) {
-	if x.store.at(r).status == alive {
+	if v := x.store.at(r); v.status == alive {
 		x.grid.add(x.store, r)
 		x.alarms.add(x.store, r)
 		x.living++
+		x.stateBytes += int64(x.store.kinds[v.kind].packedSize)
 	}
 }
 
@@ -27,6 +30,7 @@ func (x *index) unlink(v *version) {
 		x.grid.remove(x.store, v)
 		x.alarms.remove(x.store, v)
 		x.living--
+		x.stateBytes -= int64(x.store.kinds[v.kind].packedSize)
 	}
 }
 
@@ -50,7 +54,7 @@ func (w *world) noteSpawn(id ID) {
 
 func (w *world) clone() world {
 	return world{
-		index: index{w.store.clone(), w.ids.clone(), w.grid.clone(), alarms{w.alarms.byTick.clone()}, w.living},
+		index: index{w.store.clone(), w.ids.clone(), w.grid.clone(), alarms{w.alarms.byTick.clone()}, w.living, w.stateBytes},
 		tick:  w.tick, named: slices.Clone(w.named),
 	}
 }

@@ -1,0 +1,202 @@
+package sim
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"strconv"
+	"unsafe"
+)
+
+// Difference is the first thing in which two worlds differ. Entities are
+// compared in id order, and then the events in flight in the order of delivery.
+type Difference struct {
+	// Tick is where the worlds stand, so they have run the ticks before it.
+	Tick Tick
+	// Entity is the one that differs, or that sent the event that does. It is
+	// zero if the worlds stand at different ticks.
+	Entity ID
+	// Kind is the name of the entity's kind, if either world has the entity.
+	Kind string
+	// Field is a path in the entity's state by Go names, such as "Pos.X" or
+	// "Bag[2].Count". What the engine keeps is in brackets: "(tick)", "(exists)",
+	// "(kind)", "(alarm)", "(bounds)", "(sent)" or "(event hit to ID).Damage".
+	Field string
+	// A and B are the field's values in the two worlds.
+	A, B string
+}
+
+func (d Difference) String() string {
+	owner := ""
+	switch {
+	case d.Kind != "":
+		owner = fmt.Sprintf("%s %s: ", d.Kind, d.Entity)
+	case d.Entity == setupID:
+		owner = "setup: "
+	case d.Entity != 0:
+		owner = fmt.Sprintf("entity %s: ", d.Entity)
+	}
+	return fmt.Sprintf("%s%s is %s in one world and %s in the other", owner, d.Field, d.A, d.B)
+}
+
+// DiffSnapshots returns the first difference between two snapshots of one match,
+// or nil if they are equal. It refuses what [RestoreEngine] refuses.
+func DiffSnapshots(g *Game, params, a, b []byte) (*Difference, error) {
+	r, err := newRules(g, params)
+	if err != nil {
+		return nil, err
+	}
+	worldA, err := r.readSnapshot(a)
+	if err != nil {
+		return nil, fmt.Errorf("first %w", err)
+	}
+	worldB, err := r.readSnapshot(b)
+	if err != nil {
+		return nil, fmt.Errorf("second %w", err)
+	}
+	return differ{r, worldA.layer(), worldB.layer()}.worlds(), nil
+}
+
+// diffHistory compares Bottom with the history at Bottom's tick. It returns nil
+// if they are alike, or if other inputs could account for a difference.
+func (e *Engine) diffHistory() *Difference {
+	tick := e.bottom.tick
+	if e.present.tick < tick || len(e.late) > 0 && e.late[0] < tick {
+		return nil
+	}
+	c := differ{e.rules, e.bottom.layer(), e.present.layerAt(Thermocline, tick)}
+	if d := c.worlds(); d != nil {
+		return d
+	}
+	return c.bags(&e.bottom.last.effects, &e.present.log(tick-1).effects)
+}
+
+// differ compares two layers.
+type differ struct {
+	rules *rules
+	a, b  layer
+}
+
+func (c differ) found(id ID, field string, a, b any) *Difference {
+	d := &Difference{Tick: c.a.tick, Entity: id, Field: field, A: fmt.Sprint(a), B: fmt.Sprint(b)}
+	for _, v := range [...]*version{c.b.find(id), c.a.find(id)} {
+		if v != nil {
+			d.Kind = c.rules.kinds[v.kind].name
+		}
+	}
+	return d
+}
+
+func (c differ) worlds() *Difference {
+	if c.a.tick != c.b.tick {
+		return c.found(0, "(tick)", c.a.tick, c.b.tick)
+	}
+	for a, b := c.a.all(), c.b.all(); len(a)+len(b) > 0; a, b = a[1:], b[1:] {
+		switch {
+		case len(b) == 0 || len(a) > 0 && a[0].id < b[0].id:
+			return c.found(a[0].id, "(exists)", true, false)
+		case len(a) == 0 || b[0].id < a[0].id:
+			return c.found(b[0].id, "(exists)", false, true)
+		}
+		if d := c.entities(a[0], b[0]); d != nil {
+			return d
+		}
+	}
+	return c.bags(c.a.mail, c.b.mail)
+}
+
+func (c differ) entities(a, b *version) *Difference {
+	kind := c.rules.kinds[a.kind]
+	if a.kind != b.kind {
+		return c.found(a.id, "(kind)", kind.name, c.rules.kinds[b.kind].name)
+	}
+	if path, x, y := kind.diff(pointerTo(c.a.world.store.state(a)), pointerTo(c.b.world.store.state(b))); path != "" {
+		return c.found(a.id, path[1:], x, y)
+	}
+	if a.alarm != b.alarm {
+		return c.found(a.id, "(alarm)", alarmText(a), alarmText(b))
+	}
+	if (a.level == unplaced) != (b.level == unplaced) || a.bounds.bits() != b.bounds.bits() {
+		return c.found(a.id, "(bounds)", boundsText(a), boundsText(b))
+	}
+	return nil
+}
+
+func alarmText(v *version) string {
+	if v.alarm == Never {
+		return "never"
+	}
+	return strconv.FormatInt(int64(v.alarm), 10)
+}
+
+func boundsText(v *version) string {
+	if v.level == unplaced {
+		return "none"
+	}
+	return fmt.Sprintf("(%v, %v) to (%v, %v)", v.bounds.Min.X, v.bounds.Min.Y, v.bounds.Max.X, v.bounds.Max.Y)
+}
+
+// bags blames the sender, since that is the wake which went differently.
+func (c differ) bags(a, b *mailbag) *Difference {
+	for restA, restB := a.envelopes, b.envelopes; len(restA)+len(restB) > 0; restA, restB = restA[1:], restB[1:] {
+		switch {
+		case len(restB) == 0 || len(restA) > 0 && deliveredBefore(restA[0], restB[0]):
+			return c.found(restA[0].from, "(sent)", c.label(restA[0]), "nothing")
+		case len(restA) == 0 || deliveredBefore(restB[0], restA[0]):
+			return c.found(restB[0].from, "(sent)", "nothing", c.label(restB[0]))
+		}
+		x, y := restA[0], restB[0]
+		if x.typ != y.typ {
+			return c.found(x.from, "(sent)", c.label(x), c.label(y))
+		}
+		if path, valueA, valueB := c.rules.messages[x.typ].diff(pointerTo(a.payload(x)), pointerTo(b.payload(y))); valueA != valueB {
+			return c.found(x.from, "("+c.label(x)+")"+path, valueA, valueB)
+		}
+	}
+	return nil
+}
+
+// deliveredBefore ignores an envelope's order, which a snapshot does not keep.
+func deliveredBefore(a, b envelope) bool { return a.to < b.to || a.to == b.to && a.from < b.from }
+
+func (c differ) label(m envelope) string {
+	if m.to == 0 {
+		return c.rules.messages[m.typ].name
+	}
+	return c.rules.messages[m.typ].name + " to " + m.to.String()
+}
+
+// diff returns the path to the first scalar whose bits differ in two sealed
+// values, and its text in each. All three are empty if there is none.
+func (s *shape) diff(a, b unsafe.Pointer) (path, textA, textB string) {
+	if size := s.typ.Size(); bytes.Equal(unsafe.Slice((*byte)(a), size), unsafe.Slice((*byte)(b), size)) { //nolint:gosec // s describes both
+		return "", "", ""
+	}
+	if s.form == formText {
+		if textA, textB = string(s.appendJSON(nil, a)), string(s.appendJSON(nil, b)); textA != textB {
+			return "", textA, textB
+		}
+	}
+	for i := range s.parts() {
+		part, offset := s.part(i)
+		if part.typ.Size() == 0 {
+			continue
+		}
+		if path, textA, textB = part.diff(unsafe.Add(a, offset), unsafe.Add(b, offset)); textA == textB {
+			continue
+		}
+		if s.elem != nil {
+			return fmt.Sprintf("[%d]%s", i, path), textA, textB
+		}
+		return "." + s.fields[i].goName + path, textA, textB
+	}
+	return "", scalarText(s.at(a)), scalarText(s.at(b))
+}
+
+// scalarText differs from JSON in that it tells the infinities apart.
+func scalarText(v reflect.Value) string {
+	if v.CanFloat() {
+		return strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits())
+	}
+	return string(appendScalar(nil, v))
+}
