@@ -154,6 +154,8 @@ linters:
         path: _test\.go$
       - linters: [forbidigo]
         path: ^examples/
+      - linters: [depguard, forbidigo] # a command that times the engine, and no part of it
+        path: ^sim/internal/bench/
       - linters: [funlen, gosec] # long tables; files and processes that the test made
         path: _test\.go$
       - linters: [errcheck]

@@ -11,7 +11,7 @@ type flatWorld struct {
 }
 
 func emptyFlatWorld(r *rules) *flatWorld {
-	return &flatWorld{world: world{index: newIndex(newStore(r.kinds))}, rules: r, last: newTickLog(), spare: newTickLog()}
+	return &flatWorld{world: emptyWorld(r.kinds), rules: r, last: newTickLog(), spare: newTickLog()}
 }
 
 // newFlatWorld returns the world at tick 0.

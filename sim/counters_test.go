@@ -223,34 +223,18 @@ func TestAnInputWithdrawnBeforeItSurfacesCostsNothing(t *testing.T) {
 	rigExpect(t, "the Present is unchanged", bytes.Equal(before, r.LayerSnapshot(sim.PresentSurface)), true)
 }
 
-func BenchmarkFrame(b *testing.B) {
-	for _, world := range []struct {
-		name          string
-		sheep, period int
-	}{{"10k-busy", 10_000, 500}, {"100k-busy", 100_000, 500}, {"100k-asleep", 100_000, 10_000}, {"1m-asleep", 1_000_000, 100_000}} {
-		b.Run(world.name+"/flat", func(b *testing.B) {
-			r := newRig(b, 0, 0)
-			params, err := r.game.EncodeParams(map[string]string{"sheep": fmt.Sprint(world.sheep), "period": fmt.Sprint(world.period)}, 7)
-			r.ok(err)
-			flat, err := sim.NewFlat(r.game, params)
-			r.ok(err)
-			r.ok(flat.Step(nil))
+// BenchmarkFork forks both rising layers, in worlds of very different sizes.
+func BenchmarkFork(b *testing.B) {
+	for _, sheep := range []int{10_000, 1_000_000} {
+		b.Run(fmt.Sprint(sheep), func(b *testing.B) {
+			r := newRig(b, sheep, sheep/10)
+			r.runTo(600)
+			deep, shallow := r.input(200, `{"sheep":1,"wool":1}`), r.input(500, `{"sheep":2,"wool":1}`)
+			r.Apply(sim.Update{Seen: []sim.Input{deep, shallow}})
 			for b.Loop() {
-				for range 16 {
-					r.ok(flat.Step(nil))
-				}
+				r.Refork()
 			}
-		})
-		b.Run(world.name+"/engine", func(b *testing.B) {
-			r := newRig(b, world.sheep, world.period)
-			order := r.input(0, `{"sheep":1500,"wool":1}`)
-			r.runTo(1600)
-			b.ReportAllocs()
-			for b.Loop() {
-				order.Tick = r.now - 100
-				r.see(order)
-				r.frame(16, math.MaxInt)
-			}
+			rigExpect(b, "layers", len(r.Layers()), 5)
 		})
 	}
 }

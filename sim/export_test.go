@@ -28,6 +28,12 @@ func (e *Engine) LayerInputs(role Role) (since Tick, inputs []Input) {
 	return e.present.oldest, inputs
 }
 
+// Refork drops the rising layers, which must not have risen, and forks them again.
+func (e *Engine) Refork() {
+	e.deep.rising, e.fast.rising = false, false
+	e.assignRoles()
+}
+
 // MissReads makes the engine fail to record reads.
 func (e *Engine) MissReads(peeks, nears bool) { e.runner.missPeeks, e.runner.missNears = peeks, nears }
 
@@ -93,7 +99,7 @@ func (f *Flat) Hash() [32]byte   { return f.world.hash() }
 func (f *Flat) Clone() *Flat {
 	r := f.world.rules
 	c := &Flat{runner: &runner{rules: r}, world: emptyFlatWorld(r), inputs: inputBook{game: r.Game, byTick: map[Tick][]Input{}}}
-	c.world.world = f.world.clone()
+	c.world.copyFrom(&f.world.world)
 	c.world.last.mail.addExcept(&f.world.last.mail, nil)
 	return c
 }

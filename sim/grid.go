@@ -1,9 +1,6 @@
 package sim
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 const (
 	gridLevels      = 24
@@ -150,13 +147,14 @@ func (q *query) appendCell(dst []*version, s *store, r ref) []*version {
 	return dst
 }
 
-func (g *grid) clone() grid {
-	c := grid{slices.Clone(g.kinds)}
-	for kind, levels := range g.kinds {
-		c.kinds[kind] = slices.Clone(levels)
-		for i := range levels {
-			c.kinds[kind][i].cells = levels[i].cells.clone()
+func (g *grid) copyFrom(from *grid) {
+	for kind, levels := range from.kinds {
+		g.kinds[kind] = resized(g.kinds[kind], len(levels))
+		for i, level := range levels {
+			cells := g.kinds[kind][i].cells
+			cells.copyFrom(&level.cells)
+			level.cells = cells
+			g.kinds[kind][i] = level
 		}
 	}
-	return c
 }

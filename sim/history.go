@@ -13,7 +13,8 @@ type history struct {
 
 // newHistory returns a copy of a flat world, with no past yet.
 func newHistory(f *flatWorld) *history {
-	h := &history{world: f.clone(), past: newGrid(f.rules.kinds), oldest: f.tick, logs: make([]*tickLog, 1024)}
+	h := &history{world: emptyWorld(f.rules.kinds), past: newGrid(f.rules.kinds), oldest: f.tick, logs: make([]*tickLog, 1024)}
+	h.copyFrom(&f.world)
 	first := h.newLog(f.tick-1, nil)
 	first.mail.addExcept(&f.last.mail, nil)
 	*h.slot(first.tick) = first

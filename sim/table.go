@@ -1,9 +1,6 @@
 package sim
 
-import (
-	"math/bits"
-	"slices"
-)
+import "math/bits"
 
 // table maps keys to refs by linear probing. Unlike a Go map it is one flat
 // array, and it keeps keys nearly in the order of spread, so the world hash can
@@ -97,7 +94,9 @@ func (t *table) appendBucket(dst []slot, first, last uint64) []slot {
 	return dst
 }
 
-func (t *table) clone() table { return table{slices.Clone(t.slots), t.count, t.shift} }
+func (t *table) copyFrom(from *table) {
+	*t = table{append(t.slots[:0], from.slots...), from.count, from.shift}
+}
 
 // listKind picks one of a version's links.
 type listKind uint8

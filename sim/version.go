@@ -135,11 +135,14 @@ func (s *store) living(r ref) *version {
 	return nil
 }
 
-func (s *store) clone() *store {
-	c := *s
-	c.free, c.chunks = slices.Clone(s.free), slices.Clone(s.chunks)
-	for i, chunk := range c.chunks {
-		c.chunks[i] = slices.Clone(chunk)
+func (s *store) copyFrom(from *store) {
+	s.used, s.inUse = from.used, from.inUse
+	copy(s.free, from.free)
+	s.chunks = resized(s.chunks, len(from.chunks))
+	for i, chunk := range from.chunks {
+		s.chunks[i] = append(s.chunks[i][:0], chunk...)
 	}
-	return &c
 }
+
+// resized returns n items, keeping those that the array has room for.
+func resized[T any](items []T, n int) []T { return slices.Grow(items[:0], n)[:n] }

@@ -52,9 +52,13 @@ func (w *world) noteSpawn(id ID) {
 	}
 }
 
-func (w *world) clone() world {
-	return world{
-		index: index{w.store.clone(), w.ids.clone(), w.grid.clone(), alarms{w.alarms.byTick.clone()}, w.living, w.stateBytes},
-		tick:  w.tick, named: slices.Clone(w.named),
-	}
+func emptyWorld(kinds []*kindInfo) world { return world{index: newIndex(newStore(kinds))} }
+
+// copyFrom makes w equal to another world, in bulk and in the memory that it has.
+func (w *world) copyFrom(from *world) {
+	w.store.copyFrom(from.store)
+	w.ids.copyFrom(&from.ids)
+	w.grid.copyFrom(&from.grid)
+	w.alarms.byTick.copyFrom(&from.alarms.byTick)
+	w.living, w.tick, w.named = from.living, from.tick, append(w.named[:0], from.named...)
 }

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+func TestAllContestantsEndOnTheSameState(t *testing.T) {
+	for _, w := range []world{
+		swarmWorld("busy", 100, swarmSettings{Mites: 100, Period: 100}),
+		swarmWorld("touch-all", 100, swarmSettings{Mites: 100, Period: 100, Windy: true}),
+	} {
+		if _, err := compete(w, contestantNames, 1); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestAContestantThatEndsElsewhereIsCaught(t *testing.T) {
+	w := swarmWorld("busy", 100, swarmSettings{Mites: 20, Period: 100})
+	w.byHand = func() stepper { return newHandSwarm(swarmSettings{Mites: 20, Period: 100, Windy: true}) }
+	if _, err := compete(w, []string{"floor", "by_hand"}, 1); err == nil || !strings.Contains(err.Error(), "different states") {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestJSONHasAFrameTimeForEachContestant(t *testing.T) {
+	var out bytes.Buffer
+	if err := run(&out, options{worlds: "arena", frames: 1000, json: true}); err != nil {
+		t.Fatal(err)
+	}
+	var line struct {
+		World   string
+		FrameMs map[string]float64 `json:"frame_ms"`
+	}
+	if err := json.Unmarshal(out.Bytes(), &line); err != nil || line.World != "arena" || len(line.FrameMs) != len(contestantNames) {
+		t.Fatalf("got %s, %v", &out, err)
+	}
+}

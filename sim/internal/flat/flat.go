@@ -1,0 +1,26 @@
+package flat
+
+import "iter"
+
+// Entities yields each entity's alarm and state, in no particular order.
+type Entities = iter.Seq2[int64, []byte]
+
+// World is one whole world, with no history and no hashing.
+type World[Input any] interface {
+	// Step runs one tick. Its inputs must be valid and in order.
+	Step(inputs []Input) error
+	// Clone returns an equal world that shares no state with this one.
+	Clone() World[Input]
+	// CopyFrom makes this world equal to another of the same match, in bulk and in the memory that it has.
+	CopyFrom(other World[Input])
+	Entities() Entities
+}
+
+// Doors are the ways into sim. The type parameters stand for sim's types of those names.
+type Doors[Game, Engine, Input any] struct {
+	NewWorld func(g *Game, params []byte) (World[Input], error)
+	Present  func(e *Engine) Entities
+}
+
+// Access holds a Doors[sim.Game, sim.Engine, sim.Input], which this package cannot name.
+var Access any
