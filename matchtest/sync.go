@@ -75,7 +75,7 @@ func newSyncTest(game *sim.Game, sync Sync, seed uint64) (*syncTest, error) {
 		return nil, fmt.Errorf("set: %w", err)
 	}
 	feed := &syncFeed{
-		game: game, random: rand.New(rand.NewPCG(seed, 0)), //nolint:gosec // seeded on purpose
+		game: game, random: rand.New(rand.NewPCG(seed, 0)),
 		players: sim.Player(scenario.Peers), end: sim.Tick(scenario.Duration.Milliseconds()), late: map[sim.Tick]sim.Update{},
 	}
 	return &syncTest{game: game, params: params, feed: feed}, feed.addBots(sync.Bots, params)

@@ -30,8 +30,8 @@ func ExampleSyncTest() {
 		self.Ticket = tickets
 		return sim.Sleep()
 	})
-	var desync *matchtest.SyncError
-	if errors.As(matchtest.SyncTest(game, matchtest.Sync{}, 1), &desync) {
+	err := matchtest.SyncTest(game, matchtest.Sync{}, 1)
+	if desync, ok := errors.AsType[*matchtest.SyncError](err); ok {
 		fmt.Println("doors: tick", desync.Tick, desync.Difference.Kind, desync.Difference.Field)
 	}
 	fmt.Println("arena:", matchtest.SyncTest(arena.Game, matchtest.Sync{}, 1))
