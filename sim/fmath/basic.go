@@ -46,7 +46,7 @@ func Int64(x float32) int64 {
 	case x <= -1<<63:
 		return math.MinInt64
 	case IsFinite(x):
-		return int64(x)
+		return int64(x) //lockstep:ignore x fits
 	}
 	return 0
 }

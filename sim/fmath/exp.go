@@ -40,7 +40,7 @@ func exp(x float64) float64 {
 	doublings := math.Round(float64(x * math.Log2E))
 	rest := x - float64(doublings*math.Ln2)
 	series := polynomial(rest, 1.0/362880, 1.0/40320, 1.0/5040, 1.0/720, 1.0/120, 1.0/24, 1.0/6, 1.0/2, 1, 1)
-	return math.Ldexp(series, int(doublings))
+	return math.Ldexp(series, int(doublings)) //lockstep:ignore expLimit bounds it
 }
 
 func log(x float64) float64 {
