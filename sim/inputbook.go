@@ -27,7 +27,7 @@ func (b *inputBook) apply(u Update) []Tick {
 		b.set(input, b.valid(input))
 	}
 	if u.FinalBefore > b.finalBefore {
-		for tick := range b.byTick {
+		for tick := range b.byTick { //lockstep:ignore each tick is forgotten, and later reviewed, on its own
 			if b.finalBefore <= tick && tick < u.FinalBefore {
 				b.forget(tick)
 				b.touched = append(b.touched, tick)

@@ -1,0 +1,5 @@
+package clean
+
+import "time"
+
+var started = time.Now()

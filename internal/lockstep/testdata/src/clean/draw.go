@@ -1,0 +1,7 @@
+//lockstep:ignore drawing only reads the world
+
+package clean
+
+import "time"
+
+func frameTime() time.Time { return time.Now() }
