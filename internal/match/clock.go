@@ -32,7 +32,7 @@ func roundAt(matchTime time.Duration) consensus.Round {
 type clock struct {
 	anchor       time.Duration // the local time of the last change
 	reading      time.Duration // the match time then
-	slewPerMille time.Duration
+	slewPerMille int64
 	followed     bool // it has been compared with a quorum
 	limit        time.Duration
 	held         time.Duration // by the limit, before the anchor
@@ -40,7 +40,7 @@ type clock struct {
 
 func (c *clock) unlimitedAt(now time.Duration) time.Duration {
 	elapsed := now - c.anchor
-	return c.reading + elapsed + elapsed/1000*c.slewPerMille
+	return c.reading + elapsed + time.Duration(elapsed.Microseconds()*c.slewPerMille)
 }
 
 func (c *clock) at(now time.Duration) time.Duration { return min(c.unlimitedAt(now), c.limit) }
@@ -49,7 +49,12 @@ func (c *clock) pausedAt(now time.Duration) bool { return c.unlimitedAt(now) >= 
 
 // heldAt returns how long, in all, the limit has held the clock.
 func (c *clock) heldAt(now time.Duration) time.Duration {
-	return c.held + (c.unlimitedAt(now)-c.at(now))*1000/(1000+c.slewPerMille)
+	return c.held + c.localSpan(c.unlimitedAt(now)-c.at(now))
+}
+
+// localSpan returns how long a span of match time takes at the present rate.
+func (c *clock) localSpan(span time.Duration) time.Duration {
+	return time.Duration(int64(span) * 1000 / (1000 + c.slewPerMille))
 }
 
 func (c *clock) reanchor(now time.Duration) {
@@ -76,7 +81,7 @@ func (c *clock) steer(now, target time.Duration) {
 		return
 	}
 	behind -= min(max(behind, -deadBand), deadBand)
-	c.slewPerMille = min(max(behind/(slewOver/1000), -maxSlewPerMille), maxSlewPerMille)
+	c.slewPerMille = min(max(int64(behind/(slewOver/1000)), -maxSlewPerMille), maxSlewPerMille)
 }
 
 // untilRoundEnds returns the local time that the current round has left; while paused, a round's length.
@@ -85,5 +90,5 @@ func (c *clock) untilRoundEnds(now time.Duration) time.Duration {
 		return roundLength
 	}
 	left := roundLength - c.at(now)%roundLength
-	return left*1000/(1000+c.slewPerMille) + time.Microsecond // rounding must not leave it short
+	return c.localSpan(left) + time.Microsecond // rounding must not leave it short
 }
