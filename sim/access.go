@@ -34,8 +34,14 @@ func (r *runner) release(found []*version) { r.found = r.found[:len(r.found)-len
 
 func (r *runner) record(question read) {
 	r.spend(readLoadBytes)
-	if r.layer.role != Bottom {
-		r.out.reads = append(r.out.reads, question)
+	if r.layer.role == Bottom {
+		return
+	}
+	r.out.reads = append(r.out.reads, question)
+	if question.id != 0 {
+		r.footprint.addID(question.id)
+	} else {
+		r.footprint.addArea(r.rules.kinds[question.kind], &question.area)
 	}
 }
 

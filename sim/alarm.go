@@ -1,26 +1,30 @@
 package sim
 
-// alarms lists versions by the tick of their alarm. The list runs through the
-// versions themselves, so replacing one cancels its alarm in that layer and no
-// other, and leaves nothing behind to visit.
-type alarms struct{ byTick table }
+// alarms files versions by the tick of their alarm. Replacing a version cancels
+// its alarm in that layer and no other, and leaves nothing behind to visit.
+type alarms struct{ byTick shelf }
 
-func (a *alarms) add(s *store, r ref) {
-	if v := s.at(r); v.alarm != Never {
-		a.byTick.insert(s, alarmList, uint64(v.alarm), r)
+func (a *alarms) add(r ref, v *version) {
+	if v.alarm != Never {
+		v.alarmBerth = a.byTick.add(uint64(v.alarm), entry{ref: r})
 	}
 }
 
 func (a *alarms) remove(s *store, v *version) {
 	if v.alarm != Never {
-		a.byTick.remove(s, alarmList, uint64(v.alarm), v)
+		s.at(a.byTick.remove(uint64(v.alarm), v.alarmBerth)).alarmBerth = v.alarmBerth
 	}
 }
 
 // appendRinging appends the entities whose alarm is at a tick.
 func (a *alarms) appendRinging(dst []ID, s *store, tick Tick) []ID {
-	for r := a.byTick.get(uint64(tick)); r != 0; r = s.at(r).links[alarmList].next {
-		dst = append(dst, s.at(r).id)
+	for r := a.byTick.heads.get(uint64(tick)); r != 0; r = a.byTick.blocks[r].next {
+		b := &a.byTick.blocks[r]
+		for _, e := range b.entries[:b.count] {
+			v := s.at(e.ref)
+			s.prefetch(v)
+			dst = append(dst, v.id)
+		}
 	}
 	return dst
 }

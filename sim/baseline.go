@@ -20,7 +20,7 @@ func newBaseline(g *Game, params []byte) (flat.World[Input], error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &baseline{runner: &runner{rules: r}}
+	b := &baseline{runner: &runner{rules: r, unchecked: true}}
 	b.world, err = newFlatWorld(b.runner)
 	return b, err
 }

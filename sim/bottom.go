@@ -50,11 +50,15 @@ func (f *flatWorld) replace(id ID, after ref) {
 	if before == 0 || f.store.at(before).from <= f.tree.tick {
 		f.tree.touch(id)
 	}
-	if before != 0 {
+	switch {
+	case before != 0 && after != 0:
+		f.relink(f.store.at(before), after)
+	case before != 0:
 		f.unlink(f.store.at(before))
-		f.store.release(before)
-	}
-	if after != 0 {
+	case after != 0:
 		f.link(after)
+	}
+	if before != 0 {
+		f.store.release(before)
 	}
 }

@@ -8,11 +8,11 @@ const maxProbeSlots = 1 << 10
 // crowded reports whether finding a linked version by id, alarm or place takes too long.
 func (x *index) crowded(v *version) bool {
 	if v.level != unplaced {
-		if l := &x.grid.kinds[v.kind][v.level]; l.cells.crowded(l.keyOf(v)) {
+		if l := &x.grid.kinds[v.kind][v.level]; l.cells.heads.crowded(l.keyOf(v)) {
 			return true
 		}
 	}
-	return x.ids.crowded(uint64(v.id)) || v.alarm != Never && x.alarms.byTick.crowded(uint64(v.alarm))
+	return x.ids.crowded(uint64(v.id)) || v.alarm != Never && x.alarms.byTick.heads.crowded(uint64(v.alarm))
 }
 
 func (t *table) crowded(key uint64) bool {

@@ -11,8 +11,14 @@ import (
 
 // emptyGraveyard frees what only a layer at the oldest tick could see.
 func (h *history) emptyGraveyard() {
-	for _, wake := range h.log(h.oldest).wakes {
-		v := h.store.at(wake.after)
+	wakes := h.log(h.oldest).wakes
+	for i := range wakes {
+		if older := h.store.at(wakes[i].after).older; older != 0 {
+			h.store.prefetch(h.store.at(older))
+		}
+	}
+	for i := range wakes {
+		v := h.store.at(wakes[i].after)
 		if v.older != 0 {
 			h.discard(v.older)
 			v.older = 0

@@ -8,9 +8,10 @@ import (
 )
 
 const (
-	branchBits = 2
-	branches   = 1 << branchBits
-	bucketSize = 8 // a node with more entities than this has branches
+	branchBits   = 2
+	branches     = 1 << branchBits
+	bucketSize   = 8   // a node with more entities than this has branches
+	prefetchKeys = 128 // few enough that all that they lead to stays in the cache
 )
 
 // The first byte of what is hashed keeps one sort of node from passing for another.
@@ -29,7 +30,9 @@ type hashTree struct {
 	computed bool     // there has been one
 	touched  []uint64 // the spread of each id that has changed since
 	spare    []*[branches]hashNode
+	sorter   hashSorter[uint64]
 	bucket   []slot
+	refs     []ref
 	buffer   []byte
 	hashed   uint64 // entities, ever
 }
@@ -53,7 +56,7 @@ func (e *Engine) Hash() [32]byte { return e.bottom.hash() }
 func (f *flatWorld) hash() [32]byte {
 	t := &f.tree
 	if !t.computed || len(t.touched) > 0 {
-		slices.Sort(t.touched)
+		t.sorter.sort(t.touched)
 		t.update(&f.world, &t.root, 0, 0, t.touched)
 	}
 	t.tick, t.computed, t.touched = f.tick, true, t.touched[:0]
@@ -70,12 +73,16 @@ func branchOf(key uint64, fixedBits int) int { return int(key << fixedBits >> (6
 func (t *hashTree) update(w *world, n *hashNode, first uint64, fixedBits int, touched []uint64) {
 	if n.children != nil {
 		n.count = 0
+		many := len(touched) > prefetchKeys
 		for i := range n.children {
 			own := 0
 			for own < len(touched) && branchOf(touched[own], fixedBits) == i {
 				own++
 			}
 			if own > 0 {
+				if own <= prefetchKeys && many {
+					t.prefetch(w, &n.children[i], fixedBits+branchBits, touched[:own])
+				}
 				t.update(w, &n.children[i], first|uint64(i)<<(64-branchBits-fixedBits), fixedBits+branchBits, touched[:own])
 			}
 			touched = touched[own:]
@@ -90,6 +97,41 @@ func (t *hashTree) update(w *world, n *hashNode, first uint64, fixedBits int, to
 	t.bucket = w.ids.appendBucket(trimmed(t.bucket)[:0], first, first|math.MaxUint64>>fixedBits)
 	slices.SortFunc(t.bucket, func(a, b slot) int { return cmp.Compare(a.key, b.key) })
 	t.build(w.store, n, fixedBits, t.bucket)
+}
+
+// prefetch loads what update will need below a node. It takes all keys down the
+// tree in step, so that their waits for memory overlap.
+func (t *hashTree) prefetch(w *world, top *hashNode, fixedBits int, touched []uint64) {
+	var nodes [prefetchKeys]*hashNode
+	var bucketBits [prefetchKeys]uint8
+	sum, slots := uint64(0), w.ids.slots
+	for i, key := range touched {
+		nodes[i], bucketBits[i] = top, uint8(fixedBits)
+		sum += slots[key>>w.ids.shift].key
+	}
+	for deeper := true; deeper; fixedBits += branchBits {
+		deeper = false
+		for i, key := range touched {
+			if children := nodes[i].children; children != nil {
+				nodes[i], bucketBits[i], deeper = &children[branchOf(key, fixedBits)], uint8(fixedBits+branchBits), true
+				sum += uint64(children[0].count + children[1].count + children[branches-1].count)
+			}
+		}
+	}
+	refs := t.refs[:0]
+	for i, key := range touched {
+		if i == 0 || nodes[i] != nodes[i-1] {
+			rest := uint64(math.MaxUint64) >> bucketBits[i]
+			for _, s := range slots[key&^rest>>w.ids.shift : (key|rest)>>w.ids.shift+1] {
+				refs = append(refs, s.ref)[:len(refs)+int(min(s.ref, 1))]
+			}
+		}
+	}
+	for _, r := range refs {
+		w.store.prefetch(w.store.at(r))
+	}
+	t.refs = refs
+	w.store.prefetched += sum
 }
 
 // build makes a node anew from its entities, sorted by key.

@@ -4,7 +4,6 @@ package sim
 // and a log of each tick since the oldest that a layer can still stand at.
 type history struct {
 	world
-	past   grid // versions whose until has come
 	oldest Tick
 	// logs is a ring from oldest-1, of which only the mail counts, up to tick.
 	logs  []*tickLog
@@ -13,7 +12,7 @@ type history struct {
 
 // newHistory returns a copy of a flat world, with no past yet.
 func newHistory(f *flatWorld) *history {
-	h := &history{world: emptyWorld(f.rules.kinds), past: newGrid(f.rules.kinds), oldest: f.tick, logs: make([]*tickLog, 1024)}
+	h := &history{world: emptyWorld(f.rules.kinds), oldest: f.tick, logs: make([]*tickLog, 1024)}
 	h.copyFrom(&f.world)
 	first := h.newLog(f.tick-1, nil)
 	first.mail.addExcept(&f.last.mail, nil)
@@ -44,11 +43,7 @@ func (h *history) recycle(log *tickLog) {
 
 // layerAt sees the history at a tick. That is all there is to the Thermocline.
 func (h *history) layerAt(role Role, tick Tick) layer {
-	l := layer{role: role, tick: tick, world: &h.world, mail: &h.log(tick - 1).mail}
-	if tick < h.tick {
-		l.past = &h.past
-	}
-	return l
+	return layer{role: role, tick: tick, world: &h.world, mail: &h.log(tick - 1).mail}
 }
 
 // step runs one tick of the Present. After an error it can still be read.
@@ -58,7 +53,7 @@ func (h *history) step(r *runner, inputs []Input) error {
 		return err
 	}
 	for i := range out.wakes {
-		h.splice(out.wakes[i].id, h.tick+1, out.wakes[i].after)
+		h.push(out.wakes[i].id, out.wakes[i].after)
 	}
 	if h.tick-h.oldest+1 >= Tick(len(h.logs)) {
 		h.growRing()
@@ -76,32 +71,45 @@ func (h *history) growRing() {
 	}
 }
 
+// push makes own an entity's newest version.
+func (h *history) push(id ID, own ref) {
+	v := h.store.at(own)
+	if v.older = h.ids.swap(uint64(id), own); v.older == 0 {
+		h.link(own)
+		return
+	}
+	old := h.store.at(v.older)
+	carried := h.relink(old, own)
+	if old.until = v.from; !carried {
+		h.grid.addPast(h.store, v.older, old, v)
+	}
+}
+
 // splice makes own the version of an entity that begins at a tick, in place of
 // any that did. If own is zero, the version before lasts on through that tick.
 func (h *history) splice(id ID, from Tick, own ref) {
 	s := h.store
 	var newer *version
-	until := Never
 	older := h.ids.get(uint64(id))
 	for older != 0 && s.at(older).from > from {
 		newer = s.at(older)
-		until, older = newer.from, newer.older
+		older = newer.older
 	}
 	if replaced := older; replaced != 0 && s.at(replaced).from == from {
 		older = s.at(replaced).older
 		h.discard(replaced)
 	}
-	next, olderUntil := older, until
+	next, successor := older, newer
 	if own != 0 {
-		next, olderUntil = own, from
+		next, successor = own, s.at(own)
+		successor.older = older
 	}
-	if older != 0 && s.at(older).until != olderUntil {
+	if older != 0 {
 		h.unfile(s.at(older))
-		h.file(older, olderUntil)
+		h.file(older, successor)
 	}
 	if own != 0 {
-		s.at(own).older = older
-		h.file(own, until)
+		h.file(own, newer)
 	}
 	if newer != nil {
 		newer.older = next
@@ -110,13 +118,14 @@ func (h *history) splice(id ID, from Tick, own ref) {
 	}
 }
 
-// file puts a version in the Present or in the past, by when it ends.
-func (h *history) file(r ref, until Tick) {
-	h.store.at(r).until = until
-	if until == Never {
+// file puts a version in the past, or in the Present if it has no successor.
+func (h *history) file(r ref, successor *version) {
+	if v := h.store.at(r); successor == nil {
+		v.until = Never
 		h.link(r)
 	} else {
-		h.past.add(h.store, r)
+		v.until = successor.from
+		h.grid.addPast(h.store, r, v, successor)
 	}
 }
 
@@ -124,7 +133,7 @@ func (h *history) unfile(v *version) {
 	if v.until == Never {
 		h.unlink(v)
 	} else {
-		h.past.remove(h.store, v)
+		h.grid.remove(h.store, v)
 	}
 }
 

@@ -14,13 +14,14 @@ type Kind[T any] struct{ info *kindInfo }
 
 type kindInfo struct {
 	*layout
-	game     *Game
-	name     string
-	index    uint16
-	spawn    *messageInfo
-	cellSize float32
-	wake     func(w Wake, state []uint64) Next
-	show     func(dst []byte, state []uint64, at Moment) []byte // nil to show the state itself
+	game         *Game
+	name         string
+	index        uint16
+	spawn        *messageInfo
+	cellSize     float32
+	stepsPerUnit float64 // of its finest cells
+	wake         func(w Wake, state []uint64) Next
+	show         func(dst []byte, state []uint64, at Moment) []byte // nil to show the state itself
 }
 
 // NewKind declares a kind of entity. T may hold booleans, numbers of a fixed
@@ -35,6 +36,7 @@ func NewKind[T any](g *Game, name string, cellSize float32) Kind[T] {
 	}
 	info := &kindInfo{layout: layoutOf[T](), game: g, name: name, index: uint16(len(g.kinds)), cellSize: cellSize}
 	info.reserve()
+	info.stepsPerUnit = (1 << stepBits) / info.finestCell()
 	info.spawn = g.addMessage("spawn of "+name, info.layout)
 	info.spawn.spawns = info
 	g.kinds = append(g.kinds, info)

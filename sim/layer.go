@@ -1,16 +1,10 @@
 package sim
 
-import (
-	"cmp"
-	"slices"
-)
-
 // layer reads a whole world at one tick, whatever its role. It owns nothing.
 type layer struct {
 	role   Role
 	tick   Tick
 	world  *world
-	past   *grid    // the world's replaced versions, if tick is behind the world's
 	clones *index   // the entities that differ from the history, in a rising layer
 	mail   *mailbag // the events that arrive in tick
 }
@@ -37,14 +31,14 @@ func (w *world) versionAt(id ID, tick Tick) *version {
 // appendNear appends the entities of a kind that overlap an area, but for one, in id order.
 func (l *layer) appendNear(dst []*version, kind uint16, area Rect, except ID) []*version {
 	s, start := l.world.store, len(dst)
-	q := query{area: area, tick: l.tick, kind: kind}
-	dst = l.world.grid.appendMatches(dst, s, &q)
-	if l.past != nil {
-		dst = l.past.appendMatches(dst, s, &q)
+	if l.tick < l.world.tick {
+		dst = l.world.grid.appendPast(dst, s, kind, &area, l.tick)
+	} else {
+		dst = l.world.grid.appendNewest(dst, s, kind, &area)
 	}
 	shared := len(dst)
 	if l.clones != nil {
-		dst = l.clones.grid.appendMatches(dst, s, &q)
+		dst = l.clones.grid.appendNewest(dst, s, kind, &area)
 	}
 	kept := dst[:start]
 	for i := start; i < len(dst); i++ {
@@ -80,10 +74,4 @@ func (l *layer) all() []*version {
 	}
 	sortByID(found)
 	return found
-}
-
-func sortByID(versions []*version) {
-	if len(versions) > 1 {
-		slices.SortFunc(versions, func(a, b *version) int { return cmp.Compare(a.id, b.id) })
-	}
 }

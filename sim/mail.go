@@ -52,6 +52,9 @@ func compareEnvelopes(a, b envelope) int {
 func (b *mailbag) sort() { slices.SortFunc(b.envelopes, compareEnvelopes) }
 
 func (b *mailbag) inbox(id ID) []envelope {
+	if len(b.envelopes) == 0 {
+		return nil
+	}
 	start := sort.Search(len(b.envelopes), func(i int) bool { return b.envelopes[i].to >= id })
 	return leadingTo(b.envelopes[start:], id)
 }

@@ -14,10 +14,11 @@ type riser struct {
 	fork, tick Tick
 	// clones' grid also has their shadows, so one query tells whether an area
 	// differs, be it by what is there or by what no longer is.
-	clones   index
-	notified []ID       // whose inbox differs in tick
-	logs     []*tickLog // of the ticks in which anything differed
-	changes  []change
+	clones    index
+	footprint footprint  // of every clone and shadow since the fork
+	notified  []ID       // whose inbox differs in tick
+	logs      []*tickLog // of the ticks in which anything differed
+	changes   []change
 
 	// For a DeepUpwell.
 	arrived  bool // it has been as high as it may go
@@ -92,8 +93,8 @@ func (r *riser) findSuspects(old *tickLog, inputs []Input) {
 	if r.clones.ids.count > 0 {
 		r.suspectClones(inputs)
 		for i := range old.wakes {
-			if id := old.wakes[i].id; r.differs(id) || r.anyDiffers(old.readsOf(i)) {
-				r.suspects = append(r.suspects, id)
+			if w := &old.wakes[i]; w.footprint.meets(r.footprint) && (r.differs(w.id) || r.anyDiffers(old.readsOf(i))) {
+				r.suspects = append(r.suspects, w.id)
 			}
 		}
 	}
@@ -139,8 +140,7 @@ func (r *riser) anyDiffers(reads []read) bool {
 			}
 			continue
 		}
-		q := query{area: reads[i].area, tick: r.tick, kind: reads[i].kind, one: true}
-		if r.found = r.clones.grid.appendMatches(r.found[:0], r.clones.store, &q); len(r.found) > 0 {
+		if r.found = r.clones.grid.appendNewest(r.found[:0], r.clones.store, reads[i].kind, &reads[i].area); len(r.found) > 0 {
 			return true
 		}
 	}
@@ -155,10 +155,13 @@ func (r *riser) rerun(run *runner, old, out *tickLog) (err error) {
 	out.effects.addExcept(&old.effects, r.suspects)
 	next := 0
 	for _, id := range r.suspects {
-		for ; next < len(old.wakes) && old.wakes[next].id <= id; next++ {
-			if old.wakes[next].id != id {
-				out.keep(old, next)
-			}
+		end := next
+		for end < len(old.wakes) && old.wakes[end].id < id {
+			end++
+		}
+		out.keep(old, next, end)
+		if next = end; next < len(old.wakes) && old.wakes[next].id == id {
+			next++
 		}
 		c := change{id, run.run(id), true}
 		if c.own == 0 {
@@ -167,9 +170,7 @@ func (r *riser) rerun(run *runner, old, out *tickLog) (err error) {
 		}
 		r.changes = append(r.changes, c)
 	}
-	for ; next < len(old.wakes); next++ {
-		out.keep(old, next)
-	}
+	out.keep(old, next, len(old.wakes))
 	out.mail.sort()
 	return nil
 }
@@ -185,12 +186,18 @@ func (r *riser) adopt(c change) {
 	}
 	r.clones.ids.swap(uint64(c.id), c.own)
 	r.clones.link(c.own)
+	r.footprint.addID(c.id)
+	for _, v := range [...]*version{s.at(c.own), theirs} {
+		if v != nil && v.level != unplaced {
+			r.footprint.addArea(s.kinds[v.kind], &v.bounds)
+		}
+	}
 	if theirs != nil && theirs.level != unplaced {
 		header := *theirs
 		header.status = shadow
-		mark, _ := s.add(&header)
-		s.at(c.own).older = mark
-		r.clones.grid.add(s, mark)
+		at, v := s.add(&header)
+		s.at(c.own).older = at
+		r.clones.grid.add(s, at, v)
 	}
 }
 
@@ -221,6 +228,8 @@ func (r *riser) merge() []*tickLog {
 		}
 		h.splice(c.id, from, c.own)
 	}
+	r.clones.grid.shrink()
+	r.footprint = footprint{}
 	merged := r.logs
 	for _, log := range merged {
 		h.recycle(h.log(log.tick))

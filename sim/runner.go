@@ -28,6 +28,8 @@ type runner struct {
 	rules *rules
 	layer layer
 	out   *tickLog
+	// unchecked skips digests, for a world that nothing is compared with.
+	unchecked bool
 
 	// The wake that is running.
 	serial                 uint64
@@ -38,6 +40,7 @@ type runner struct {
 	inputs                 []Input
 	draws, spawns          uint64
 	firstMail, firstEffect int
+	footprint              footprint
 
 	births      int // in this tick
 	bornBytes   int64
@@ -47,6 +50,7 @@ type runner struct {
 
 	visits  uint64
 	due     []ID
+	sorter  hashSorter[ID]
 	found   []*version // a stack of Near's answers
 	decoded []uint64
 
@@ -137,7 +141,10 @@ func (r *runner) runTick(l layer, out *tickLog) (err error) {
 	for i := range out.inputs {
 		r.due = append(r.due, PlayerID(out.inputs[i].Player))
 	}
-	slices.Sort(r.due)
+	r.sorter.sort(r.due)
+	for _, id := range r.due {
+		l.world.store.prefetched += l.world.ids.prefetch(uint64(id))
+	}
 	for _, id := range slices.Compact(r.due) {
 		r.run(id)
 	}
@@ -160,6 +167,8 @@ func (r *runner) run(id ID) ref {
 	clear(own[copy(own, state):])
 
 	w := r.enter()
+	r.footprint = footprint{}
+	r.footprint.addID(id)
 	r.spend(wakeLoadBytes + kind.packedSize)
 	if r.before == nil {
 		r.countBirth(kind)
@@ -172,7 +181,7 @@ func (r *runner) run(id ID) ref {
 		must(next.apply(v, kind))
 	}
 	r.leave()
-	r.out.wakes = append(r.out.wakes, wakeRecord{id, r.digest(v), after, uint32(len(r.out.reads))})
+	r.out.wakes = append(r.out.wakes, wakeRecord{id, r.digest(v), after, uint32(len(r.out.reads)), r.footprint})
 	return after
 }
 
@@ -215,6 +224,9 @@ func (n *Next) apply(v *version, kind *kindInfo) error {
 // digest is a quick hash of what the last wake produced. It is only ever
 // compared within one process.
 func (r *runner) digest(v *version) uint64 {
+	if r.unchecked {
+		return 0
+	}
 	bounds := v.bounds.bits()
 	h := fold(uint64(v.alarm), []uint64{bounds[0], bounds[1], uint64(v.level)<<8 | uint64(v.status)})
 	if v.status == alive {

@@ -98,44 +98,10 @@ func (t *table) copyFrom(from *table) {
 	*t = table{append(t.slots[:0], from.slots...), from.count, from.shift}
 }
 
-// listKind picks one of a version's links.
-type listKind uint8
-
-const (
-	cellList listKind = iota
-	alarmList
-)
-
-type link struct{ next, prev ref }
-
-// insert adds a version to the list that starts at a key. Lists are ordered by
-// until, latest first, which nearly always puts it at the front.
-func (t *table) insert(s *store, list listKind, key uint64, r ref) {
-	v := s.at(r)
-	prev, next := ref(0), t.get(key)
-	for next != 0 && s.at(next).until > v.until {
-		prev, next = next, s.at(next).links[list].next
+// prefetch starts loading a key's slot, and returns a number for [store.prefetched].
+func (t *table) prefetch(key uint64) uint64 {
+	if t.count == 0 {
+		return 0
 	}
-	v.links[list] = link{next, prev}
-	if next != 0 {
-		s.at(next).links[list].prev = r
-	}
-	if prev != 0 {
-		s.at(prev).links[list].next = r
-	} else {
-		t.swap(key, r)
-	}
-}
-
-// remove reverses insert.
-func (t *table) remove(s *store, list listKind, key uint64, v *version) {
-	l := v.links[list]
-	if l.next != 0 {
-		s.at(l.next).links[list].prev = l.prev
-	}
-	if l.prev != 0 {
-		s.at(l.prev).links[list].next = l.next
-	} else {
-		t.swap(key, l.next)
-	}
+	return t.slots[t.home(key)].key
 }

@@ -11,10 +11,11 @@ type tickLog struct {
 }
 
 type wakeRecord struct {
-	id       ID
-	digest   uint64 // of all that the wake produced, for Bottom's check
-	after    ref
-	readsEnd uint32
+	id        ID
+	digest    uint64 // of all that the wake produced, for Bottom's check
+	after     ref
+	readsEnd  uint32
+	footprint footprint // of its reads and its own id
 }
 
 // read is one question that a wake asked, whatever the answer was: a Peek at an
@@ -31,7 +32,7 @@ const maxIdleCapacity = 1 << 14
 // newTickLog leaves room for a quiet tick, so that the first input, event or
 // effect to reach each of the many pooled logs does not allocate.
 func newTickLog() *tickLog {
-	bag := func() mailbag { return mailbag{make([]envelope, 0, 2), make([]uint64, 0, 8)} }
+	bag := func() mailbag { return mailbag{make([]envelope, 0, 8), make([]uint64, 0, 16)} }
 	return &tickLog{
 		inputs: make([]Input, 0, 2), wakes: make([]wakeRecord, 0, 8), reads: make([]read, 0, 8),
 		mail: bag(), effects: bag(),
@@ -56,18 +57,25 @@ func (l *tickLog) reset(tick Tick, inputs []Input) {
 	l.effects.reset()
 }
 
-func (l *tickLog) readsOf(wake int) []read {
-	start := uint32(0)
-	if wake > 0 {
-		start = l.wakes[wake-1].readsEnd
+func (l *tickLog) readsStart(wake int) uint32 {
+	if wake == 0 {
+		return 0
 	}
-	return l.reads[start:l.wakes[wake].readsEnd]
+	return l.wakes[wake-1].readsEnd
 }
 
-// keep copies a wake's record and reads from another log.
-func (l *tickLog) keep(from *tickLog, wake int) {
-	l.reads = append(l.reads, from.readsOf(wake)...)
-	record := from.wakes[wake]
-	record.readsEnd = uint32(len(l.reads))
-	l.wakes = append(l.wakes, record)
+func (l *tickLog) readsOf(wake int) []read { return l.reads[l.readsStart(wake):l.wakes[wake].readsEnd] }
+
+// keep copies the records and reads of another log's wakes, from first up to end.
+func (l *tickLog) keep(from *tickLog, first, end int) {
+	if first == end {
+		return
+	}
+	start, kept := from.readsStart(first), len(l.wakes)
+	shift := uint32(len(l.reads)) - start
+	l.reads = append(l.reads, from.reads[start:from.wakes[end-1].readsEnd]...)
+	l.wakes = append(l.wakes, from.wakes[first:end]...)
+	for i := kept; i < len(l.wakes); i++ {
+		l.wakes[i].readsEnd += shift
+	}
 }

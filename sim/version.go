@@ -11,14 +11,15 @@ import (
 type ref uint32
 
 // version is an entity as one wake left it. Its state follows it in memory.
-// Only until and the links change once it is in a layer.
+// Only until, older and the berths change once it is in a layer.
 type version struct {
 	bounds      Rect
 	id          ID
 	from, until Tick // layers at from, and on up to but not at until, see it
 	alarm       Tick
-	links       [2]link // by listKind
-	older       ref     // the version that it replaced; for a clone, its shadow
+	cellBerth   berth
+	alarmBerth  berth
+	older       ref // the version that it replaced; for a clone, its shadow
 	kind        uint16
 	status      status
 	level       uint8 // in the grid, or unplaced
@@ -36,6 +37,7 @@ const (
 	headerWords = int(unsafe.Sizeof(version{}) / 8)
 	chunkBits   = 13
 	chunkWords  = 1 << chunkBits
+	lineWords   = 8 // of the processor's cache
 )
 
 func (v *version) statePointer() unsafe.Pointer { return unsafe.Add(unsafe.Pointer(v), 8*headerWords) } //nolint:gosec // add made room for it
@@ -47,6 +49,8 @@ type store struct {
 	used   int   // words of the last chunk
 	free   []ref // by kind, then one for versions with no state; linked by older
 	inUse  int
+	// prefetched sums loads whose only purpose is to fill the cache, as Go has no instruction for that.
+	prefetched uint64
 }
 
 func newStore(kinds []*kindInfo) *store {
@@ -54,8 +58,11 @@ func newStore(kinds []*kindInfo) *store {
 }
 
 func (s *store) at(r ref) *version {
-	return (*version)(unsafe.Pointer(&s.chunks[r>>chunkBits][r%chunkWords])) //nolint:gosec // a version has no pointers
+	return (*version)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s.chunks[r>>chunkBits])), r%chunkWords*8)) //nolint:gosec // a version has no pointers
 }
+
+// prefetch starts loading a version and the beginning of its state.
+func (s *store) prefetch(v *version) { s.prefetched += uint64(v.id) + *(*uint64)(v.statePointer()) }
 
 func (s *store) state(v *version) []uint64 {
 	return unsafe.Slice((*uint64)(v.statePointer()), s.kinds[v.kind].words) //nolint:gosec // add made room for it
@@ -80,18 +87,18 @@ func (s *store) add(header *version) (ref, *version) {
 	s.inUse++
 	v := s.at(r)
 	*v = *header
-	v.until, v.older, v.links = Never, 0, [2]link{}
+	v.until, v.older, v.cellBerth = Never, 0, 0
 	return r, v
 }
 
-// extend leaves each chunk's first word unused, so that no ref is zero, and its
-// last, so that an empty state still has an address in the chunk.
+// extend leaves each chunk's first line unused, so that no ref is zero, and its
+// last word, so that an empty state still has an address in the chunk.
 func (s *store) extend(words int) ref {
 	if s.used+words >= chunkWords {
 		if len(s.chunks) == 1<<(32-chunkBits) {
 			panic("sim: a layer's versions have outgrown 32 GiB")
 		}
-		s.chunks, s.used = append(s.chunks, make([]uint64, max(chunkWords, words+2))), 1
+		s.chunks, s.used = append(s.chunks, make([]uint64, max(chunkWords, lineWords+words+1))), lineWords
 	}
 	r := ref(len(s.chunks)-1)<<chunkBits | ref(s.used)
 	s.used += words

@@ -18,8 +18,8 @@ func newIndex(s *store) index { return index{store: s, grid: newGrid(s.kinds)} }
 // link files a version by place and by alarm.
 func (x *index) link(r ref) {
 	if v := x.store.at(r); v.status == alive {
-		x.grid.add(x.store, r)
-		x.alarms.add(x.store, r)
+		x.grid.add(x.store, r, v)
+		x.alarms.add(r, v)
 		x.living++
 		x.stateBytes += int64(x.store.kinds[v.kind].packedSize)
 	}
@@ -32,6 +32,19 @@ func (x *index) unlink(v *version) {
 		x.living--
 		x.stateBytes -= int64(x.store.kinds[v.kind].packedSize)
 	}
+}
+
+// relink unlinks a version and links its successor, and reports whether that has its cell.
+func (x *index) relink(old *version, r ref) (carried bool) {
+	v := x.store.at(r)
+	if old.status != alive || v.status != alive || old.kind != v.kind {
+		x.unlink(old)
+		x.link(r)
+		return false
+	}
+	x.alarms.remove(x.store, old)
+	x.alarms.add(r, v)
+	return x.grid.replace(x.store, old, r, v)
 }
 
 // world is a whole flat world. Bottom has one and the Present another.
@@ -60,5 +73,6 @@ func (w *world) copyFrom(from *world) {
 	w.ids.copyFrom(&from.ids)
 	w.grid.copyFrom(&from.grid)
 	w.alarms.byTick.copyFrom(&from.alarms.byTick)
-	w.living, w.tick, w.named = from.living, from.tick, append(w.named[:0], from.named...)
+	w.living, w.stateBytes = from.living, from.stateBytes
+	w.tick, w.named = from.tick, append(w.named[:0], from.named...)
 }
