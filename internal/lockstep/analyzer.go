@@ -79,6 +79,8 @@ func (c *checker) checkFile(file inspector.Cursor) {
 			c.checkLibrary(at)
 		case *ast.CallExpr:
 			c.checkConversion(node)
+		case *ast.SelectorExpr:
+			c.checkBoundHandler(at, node)
 		case *ast.RangeStmt:
 			c.checkRange(node)
 		case *ast.GoStmt:

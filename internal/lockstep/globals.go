@@ -2,7 +2,6 @@ package lockstep
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -45,24 +44,45 @@ func runsAtStart(at inspector.Cursor) bool {
 	return true
 }
 
-// outlivesWake reports whether a variable is declared outside the outermost function around the code that takes a sim.Wake.
-func (c *checker) outlivesWake(at inspector.Cursor, v *types.Var) (outlives bool) {
+// outlivesWake reports whether a wake's code uses a variable that was declared outside it.
+func (c *checker) outlivesWake(at inspector.Cursor, v *types.Var) bool {
+	wake := c.wakeAround(at)
+	return wake != nil && (v.Pos() < wake.Pos() || v.Pos() >= wake.End())
+}
+
+// wakeAround returns the outermost function around some code that takes a sim.Wake, or nil.
+func (c *checker) wakeAround(at inspector.Cursor) (wake ast.Node) {
 	for function := range at.Enclosing((*ast.FuncDecl)(nil), (*ast.FuncLit)(nil)) {
-		node := function.Node()
-		var params *ast.FieldList
-		switch node := node.(type) {
+		switch node := function.Node().(type) {
 		case *ast.FuncDecl:
-			params = node.Type.Params
+			if takesWake(c.info.TypeOf(node.Name)) {
+				wake = node
+			}
 		case *ast.FuncLit:
-			params = node.Type.Params
-		}
-		for _, param := range params.List {
-			if types.TypeString(types.Unalias(c.info.TypeOf(param.Type)), nil) == simPath+".Wake" {
-				outlives = v.Pos() < node.Pos() || v.Pos() >= node.End()
+			if takesWake(c.info.TypeOf(node)) {
+				wake = node
 			}
 		}
 	}
-	return outlives
+	return wake
+}
+
+func takesWake(function types.Type) bool {
+	signature, ok := function.(*types.Signature)
+	return ok && slices.ContainsFunc(slices.Collect(signature.Params().Variables()), func(param *types.Var) bool {
+		return types.TypeString(types.Unalias(param.Type()), nil) == simPath+".Wake"
+	})
+}
+
+// checkBoundHandler finds OnWake(r.wake) where the method changes r, which all its wakes then share.
+func (c *checker) checkBoundHandler(at inspector.Cursor, selector *ast.SelectorExpr) {
+	selection := c.info.Selections[selector]
+	if _, call := callOf(at); call != nil || selection == nil || selection.Kind() != types.MethodVal {
+		return
+	}
+	if method := selection.Obj().(*types.Func).Origin(); takesWake(method.Type()) && c.changesReceiver(method) && c.wakeAround(at) == nil {
+		c.report(selector, nil, "this handler changes its receiver, %s", notRolledBack)
+	}
 }
 
 func (c *checker) writesOf(node ast.Node) (writes []write) {
@@ -127,80 +147,4 @@ func (c *checker) changesReceiver(method *types.Func) bool {
 		return !slices.Contains([]string{"Load", "Len", "String", "Front", "Back", "Next", "Prev"}, method.Name())
 	}
 	return c.writtenThrough[method.Signature().Recv()]
-}
-
-// owners visits the variables whose data a write may change, and says whether it is data that they refer to.
-func (c *checker) owners(w write, followed map[*types.Var]bool, visit func(v *types.Var, through bool)) {
-	switch place := ast.Unparen(w.place).(type) {
-	case *ast.Ident:
-		v, ok := c.info.Uses[place].(*types.Var)
-		if !ok || followed[v] {
-			return
-		}
-		followed[v] = true
-		visit(v, w.through)
-		if w.through {
-			for _, source := range c.sources[v] {
-				c.owners(write{source, true}, followed, visit)
-			}
-		}
-	case *ast.SelectorExpr:
-		if selection := c.info.Selections[place]; selection != nil {
-			c.owners(write{place.X, w.through || selection.Indirect()}, followed, visit)
-		} else {
-			c.owners(write{place.Sel, w.through}, followed, visit)
-		}
-	case *ast.IndexExpr:
-		c.owners(write{place.X, w.through || !c.anyType(place.X, is[*types.Array])}, followed, visit)
-	case *ast.SliceExpr:
-		c.owners(write{place.X, !c.anyType(place.X, is[*types.Array])}, followed, visit)
-	case *ast.StarExpr:
-		c.owners(write{place.X, true}, followed, visit)
-	case *ast.UnaryExpr:
-		if place.Op == token.AND {
-			c.owners(write{place.X, false}, followed, visit)
-		}
-	}
-}
-
-func (c *checker) findSources(root inspector.Cursor) {
-	c.sources = map[*types.Var][]ast.Expr{}
-	note := func(place, source ast.Expr) {
-		if name, ok := place.(*ast.Ident); ok {
-			if v, ok := c.info.ObjectOf(name).(*types.Var); ok && !isPackageVariable(v) {
-				c.sources[v] = append(c.sources[v], source)
-			}
-		}
-	}
-	for at := range root.Preorder((*ast.AssignStmt)(nil), (*ast.ValueSpec)(nil), (*ast.RangeStmt)(nil)) {
-		switch node := at.Node().(type) {
-		case *ast.AssignStmt:
-			for i, source := range node.Rhs {
-				note(node.Lhs[i], source)
-			}
-		case *ast.ValueSpec:
-			for i, source := range node.Values {
-				note(node.Names[i], source)
-			}
-		case *ast.RangeStmt:
-			note(node.Value, node.X)
-		}
-	}
-}
-
-// findWrittenThrough goes round until it learns nothing, since a function may hand its parameter on to another.
-func (c *checker) findWrittenThrough(root inspector.Cursor) {
-	c.writtenThrough = map[*types.Var]bool{}
-	for known := -1; known < len(c.writtenThrough); {
-		known = len(c.writtenThrough)
-		for at := range root.Preorder() {
-			for _, w := range c.writesOf(at.Node()) {
-				c.owners(w, map[*types.Var]bool{}, func(v *types.Var, through bool) {
-					if through && (v.Kind() == types.ParamVar || v.Kind() == types.RecvVar) {
-						c.writtenThrough[v] = true
-					}
-				})
-			}
-		}
-	}
 }

@@ -61,3 +61,18 @@ func init() {
 func think() int {
 	return rand.IntN(2)
 }
+
+var params sim.Params[rule]
+
+func (r *rule) grow(w sim.Wake) {
+	own := *params.Get(w)
+	own.damage++
+	r.damage += own.damage
+}
+
+func (r *rule) watch(sim.Wake) { _ = r.doubled() }
+
+func register(r *rule) {
+	kind.OnWake(r.watch)
+	kind.OnWake(func(w sim.Wake) { new(rule).grow(w) })
+}

@@ -105,3 +105,16 @@ func optOuts() {
 	}
 	_ = time.Now() // want `time.Now`
 }
+
+var params sim.Params[tally]
+
+func (t *tally) wake(w sim.Wake) {
+	t.n++
+	params.Get(w).n++ // want `package variable params`
+	settings := params.Get(w)
+	settings.bump() // want `package variable params`
+}
+
+func register(t *tally) {
+	kind.OnWake(t.wake) // want `this handler changes its receiver`
+}
