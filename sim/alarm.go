@@ -6,7 +6,7 @@ type alarms struct{ byTick shelf }
 
 func (a *alarms) add(r ref, v *version) {
 	if v.alarm != Never {
-		v.alarmBerth = a.byTick.add(uint64(v.alarm), entry{ref: r})
+		v.alarmBerth = a.byTick.add(uint64(v.alarm), r, 0)
 	}
 }
 
@@ -20,8 +20,8 @@ func (a *alarms) remove(s *store, v *version) {
 func (a *alarms) appendRinging(dst []ID, s *store, tick Tick) []ID {
 	for r := a.byTick.heads.get(uint64(tick)); r != 0; r = a.byTick.blocks[r].next {
 		b := &a.byTick.blocks[r]
-		for _, e := range b.entries[:b.count] {
-			v := s.at(e.ref)
+		for _, ringing := range b.refs[:*b.count()] {
+			v := s.at(ringing)
 			s.prefetch(v)
 			dst = append(dst, v.id)
 		}

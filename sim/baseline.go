@@ -25,7 +25,7 @@ func newBaseline(g *Game, params []byte) (flat.World[Input], error) {
 	return b, err
 }
 
-func (b *baseline) Step(inputs []Input) error { return b.world.step(b.runner, inputs) }
+func (b *baseline) Step(inputs []Input) error { return b.world.step(b.runner, inputs, nil) }
 
 func (b *baseline) Entities() flat.Entities { return b.world.entities() }
 

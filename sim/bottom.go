@@ -26,13 +26,14 @@ func (f *flatWorld) layer() layer {
 	return layer{role: Bottom, tick: f.tick, world: &f.world, mail: &f.last.mail}
 }
 
-// step runs one tick, and leaves its log in last.
-func (f *flatWorld) step(r *runner, inputs []Input) error {
+// step runs one tick, and leaves its log in last. Other is as for [runner.runTick].
+func (f *flatWorld) step(r *runner, inputs []Input, other *tickLog) error {
 	out := f.spare
 	out.reset(f.tick, inputs)
-	if err := r.runTick(f.layer(), out); err != nil {
+	if err := r.runTick(f.layer(), out, other); err != nil {
 		return err
 	}
+	f.prefetchAlarms(out.wakes)
 	for i := range out.wakes {
 		f.replace(out.wakes[i].id, out.wakes[i].after)
 	}

@@ -88,7 +88,7 @@ func NewFlat(g *Game, params []byte) (*Flat, error) {
 func (f *Flat) Step(inputs []Input) error {
 	defer f.inputs.forget(f.Tick())
 	f.inputs.apply(Update{Seen: inputs})
-	return f.world.step(f.runner, f.inputs.byTick[f.Tick()])
+	return f.world.step(f.runner, f.inputs.byTick[f.Tick()], nil)
 }
 
 func (f *Flat) Tick() Tick       { return f.world.tick }

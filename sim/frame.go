@@ -41,7 +41,11 @@ func (e *Engine) Correct(budgetWakes int) (settled bool, err error) {
 
 func (e *Engine) advanceBottom(to Tick) error {
 	for b := e.bottom; b.tick < to; {
-		if err := b.step(e.runner, e.inputs.byTick[b.tick]); err != nil {
+		var inPresent *tickLog
+		if b.tick < e.present.tick {
+			inPresent = e.present.log(b.tick)
+		}
+		if err := b.step(e.runner, e.inputs.byTick[b.tick], inPresent); err != nil {
 			return err
 		}
 		for _, wake := range b.last.wakes {

@@ -19,11 +19,8 @@ const (
 // successor, as most do, is carried: it is in no cell, and is found through that
 // successor. The others are among the level's departed.
 type grid struct {
-	kinds [][]gridLevel
-
-	// Scratch for a query.
-	visits     []visit
-	candidates []ref
+	kinds  [][]gridLevel
+	visits []visit // scratch for a query
 }
 
 type gridLevel struct {
@@ -76,7 +73,7 @@ func steps(x float32, perUnit float64) int64 {
 	if scaled >= 2*limit {
 		return 2 * limit
 	}
-	return int64(scaled)
+	return int64(scaled) //lockstep:ignore the cases above bound it
 }
 
 func boxOf(r *Rect, stepsPerUnit float64) box {
@@ -117,7 +114,7 @@ func (g *grid) admit(s *store, v *version) (*gridLevel, box) {
 func (g *grid) add(s *store, r ref, v *version) {
 	if v.level != unplaced {
 		l, b := g.admit(s, v)
-		v.cellBerth = l.cells.add(b.key(), entry{r, b.mark()})
+		v.cellBerth = l.cells.add(b.key(), r, b.mark())
 	}
 }
 
@@ -140,7 +137,7 @@ func (g *grid) replace(s *store, old *version, r ref, v *version) (carried bool)
 	if v.level == old.level && v.level != unplaced {
 		if l, b := g.admit(s, v); b.key() == l.keyOf(old) {
 			v.cellBerth, old.cellBerth = old.cellBerth, 0
-			*l.cells.at(v.cellBerth) = entry{r, b.mark()}
+			l.cells.put(v.cellBerth, r, b.mark())
 			return true
 		}
 	}
@@ -155,7 +152,7 @@ func (g *grid) addPast(s *store, r ref, v, successor *version) {
 		return
 	}
 	if l, b := g.admit(s, v); v.level != successor.level || v.kind != successor.kind || b.key() != l.keyOf(successor) {
-		v.cellBerth = l.departed.add(b.key(), entry{ref: r})
+		v.cellBerth = l.departed.add(b.key(), r, 0)
 	}
 }
 

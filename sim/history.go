@@ -49,9 +49,10 @@ func (h *history) layerAt(role Role, tick Tick) layer {
 // step runs one tick of the Present. After an error it can still be read.
 func (h *history) step(r *runner, inputs []Input) error {
 	out := h.newLog(h.tick, inputs)
-	if err := r.runTick(h.layerAt(PresentSurface, h.tick), out); err != nil {
+	if err := r.runTick(h.layerAt(PresentSurface, h.tick), out, nil); err != nil {
 		return err
 	}
+	h.prefetchAlarms(out.wakes)
 	for i := range out.wakes {
 		h.push(out.wakes[i].id, out.wakes[i].after)
 	}

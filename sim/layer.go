@@ -1,5 +1,7 @@
 package sim
 
+import "slices"
+
 // layer reads a whole world at one tick, whatever its role. It owns nothing.
 type layer struct {
 	role   Role
@@ -36,20 +38,20 @@ func (l *layer) appendNear(dst []*version, kind uint16, area Rect, except ID) []
 	} else {
 		dst = l.world.grid.appendNewest(dst, s, kind, &area)
 	}
-	shared := len(dst)
-	if l.clones != nil {
-		dst = l.clones.grid.appendNewest(dst, s, kind, &area)
+	if l.clones != nil && l.clones.ids.count > 0 {
+		shared := slices.DeleteFunc(dst[start:], func(v *version) bool { return l.clones.ids.get(uint64(v.id)) != 0 })
+		dst = l.clones.grid.appendNewest(dst[:start+len(shared)], s, kind, &area)
+		dst = dst[:start+len(slices.DeleteFunc(dst[start:], func(v *version) bool { return v.status == shadow }))]
 	}
-	kept := dst[:start]
-	for i := start; i < len(dst); i++ {
-		v := dst[i]
-		hidden := l.clones != nil && i < shared && l.clones.ids.get(uint64(v.id)) != 0
-		if !hidden && v.status == alive && v.id != except {
-			kept = append(kept, v)
+	kept := start
+	for _, v := range dst[start:] {
+		dst[kept] = v
+		if v.id != except {
+			kept++
 		}
 	}
-	sortByID(kept[start:])
-	return kept
+	sortByID(dst[start:kept])
+	return dst[:kept]
 }
 
 // all returns every entity, in id order.

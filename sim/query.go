@@ -1,118 +1,149 @@
 package sim
 
-import "slices"
+import "math/bits"
 
 // A query goes in stages: cells, then their blocks, then versions. Each stage is
 // a short loop whose loads do not depend on each other, so their waits overlap.
 
-// visit is a cell that a query looks into.
+// visit is a cell, or a further block of one, that a query looks into.
 type visit struct {
-	head ref
+	key   uint64
+	block ref
 	// sieve has, for each side of a mark, the most that can overlap the area, plus 128.
 	sieve mark
 }
 
 const wideOpen = ^mark(0)
 
-// admits returns 1 if no side of m exceeds the sieve's, and else 0. It has no branch to mispredict.
-func (sieve mark) admits(m mark) int {
-	const guards = 0x80808080
-	return int((uint64(^(sieve-m)&guards) - 1) >> 63)
-}
-
 // sieveAlong returns the two sides of a sieve along one axis, for a cell that starts at origin.
 func sieveAlong(least, most, origin int64) mark {
 	return mark(min(most-origin, maxMark)|(maxMark-min(max(least-origin, 0), maxMark))<<16) | 0x800080
 }
 
+// sift returns a byte for each entry: 1 if no side of its mark exceeds the sieve's, and else 0.
+func (b *block) sift(sieve mark) uint64 {
+	const eachByte = 0x0101010101010101
+	passed := (uint64(uint8(sieve))*eachByte - le.Uint64(b.sides[0][:])) &
+		(uint64(uint8(sieve>>8))*eachByte - le.Uint64(b.sides[1][:])) &
+		(uint64(uint8(sieve>>16))*eachByte - le.Uint64(b.sides[2][:])) &
+		(uint64(sieve>>24)*eachByte - le.Uint64(b.sides[3][:]))
+	return passed >> 7 & eachByte & (1<<(*b.count()*8%64) - 1)
+}
+
 // appendNewest appends the newest versions of a kind that overlap an area, in no particular order.
 func (g *grid) appendNewest(dst []*version, s *store, kind uint16, area *Rect) []*version {
-	g.candidates = g.candidates[:0]
+	kept := len(dst)
 	for i := range g.kinds[kind] {
 		if l := &g.kinds[kind][i]; l.cells.heads.count > 0 && l.extent.Overlaps(*area) {
-			g.collect(l, &l.cells, area, 0)
+			g.listVisits(s, l, &l.cells, area)
+			dst = g.appendSifted(dst, s, &l.cells, 0)
 		}
 	}
-	for _, r := range g.candidates {
-		s.prefetch(s.at(r))
-	}
-	for _, r := range g.candidates {
-		if v := s.at(r); v.bounds.Overlaps(*area) {
-			dst = append(dst, v)
+	for _, v := range dst[kept:] {
+		if v.bounds.Overlaps(*area) {
+			dst[kept] = v
+			kept++
 		}
 	}
-	return dst
+	return dst[:kept]
 }
 
 // appendPast is appendNewest for a tick of a history.
 func (g *grid) appendPast(dst []*version, s *store, kind uint16, area *Rect, tick Tick) []*version {
-	g.candidates = g.candidates[:0]
+	kept := len(dst)
 	for i := range g.kinds[kind] {
-		if l := &g.kinds[kind][i]; l.extent.Overlaps(*area) {
-			// A mark says nothing of the versions that its own carries.
-			g.collect(l, &l.cells, area, wideOpen)
-			g.collect(l, &l.departed, area, wideOpen)
+		l := &g.kinds[kind][i]
+		for _, from := range [...]*shelf{&l.cells, &l.departed} {
+			if from.heads.count > 0 && l.extent.Overlaps(*area) {
+				g.listVisits(s, l, from, area)
+				dst = g.appendSifted(dst, s, from, wideOpen) // a mark says nothing of the versions that its own carries
+			}
 		}
 	}
-	for _, r := range g.candidates {
-		s.prefetched += uint64(s.at(r).id)
-	}
-	for _, r := range g.candidates {
-		v := s.at(r)
+	for _, v := range dst[kept:] {
 		for v.from > tick && v.older != 0 && s.at(v.older).cellBerth == 0 {
 			v = s.at(v.older)
 		}
 		if v.bounds.Overlaps(*area) && v.from <= tick && tick < v.until && v.level != unplaced {
-			s.prefetch(v)
-			dst = append(dst, v)
+			dst[kept] = v
+			kept++
+		}
+	}
+	return dst[:kept]
+}
+
+// cellsFor returns the cells that may hold a version which overlaps an area.
+func (l *gridLevel) cellsFor(b box) box {
+	return box{max(0, b.left-l.width) >> stepBits, max(0, b.top-l.height) >> stepBits, b.right >> stepBits, b.bottom >> stepBits}
+}
+
+func (b box) count() int64 { return (b.right - b.left + 1) * (b.bottom - b.top + 1) }
+
+// listVisits finds the cells of one of a level's shelves that a query must look into.
+func (g *grid) listVisits(s *store, l *gridLevel, from *shelf, area *Rect) {
+	b := boxOf(area, l.stepsPerUnit)
+	cells := l.cellsFor(b)
+	if cells.count() <= int64(len(from.heads.slots)) {
+		g.visits = appendVisits(g.visits[:0], b, cells)
+		s.prefetched += from.resolve(g.visits)
+		return
+	}
+	// However large the area, a query costs no more than looking at every cell in use.
+	g.visits = g.visits[:0]
+	for _, cell := range from.heads.slots {
+		x, y := int64(cell.key>>32), int64(uint32(cell.key))
+		if cell.ref != 0 && cells.left <= x && x <= cells.right && cells.top <= y && y <= cells.bottom {
+			sieve := sieveAlong(b.left, b.right, x<<stepBits) | sieveAlong(b.top, b.bottom, y<<stepBits)<<8
+			g.visits = append(g.visits, visit{cell.key, cell.ref, sieve})
+		}
+	}
+}
+
+func appendVisits(dst []visit, area, cells box) []visit {
+	for x := cells.left; x <= cells.right; x++ {
+		across := sieveAlong(area.left, area.right, x<<stepBits)
+		for y := cells.top; y <= cells.bottom; y++ {
+			dst = append(dst, visit{key: cellKey(x, y), sieve: across | sieveAlong(area.top, area.bottom, y<<stepBits)<<8})
 		}
 	}
 	return dst
 }
 
-// collect adds to the candidates those on one of a level's shelves whose marks
-// may overlap an area. Opened is added to each sieve.
-func (g *grid) collect(l *gridLevel, from *shelf, area *Rect, opened mark) {
-	if from.heads.count == 0 {
-		return
+// resolve gives each visit its key's first block, and starts loading that, for [store.prefetched].
+// The shelf is not empty.
+func (s *shelf) resolve(visits []visit) (loaded uint64) {
+	for i := range visits {
+		loaded += uint64(s.blocks[s.heads.slots[s.heads.home(visits[i].key)].ref].next)
 	}
-	g.listVisits(l, &from.heads, area)
-	found := g.candidates
-	for _, v := range g.visits {
-		sieve := v.sieve | opened
-		for r := v.head; r != 0; r = from.blocks[r].next {
-			b, n := &from.blocks[r], len(found)
-			found = slices.Grow(found, blockEntries)[:n+blockEntries]
-			for i := range b.entries {
-				found[n] = b.entries[i].ref
-				n += sieve.admits(b.entries[i].mark) & int((uint32(i)-b.count)>>31)
-			}
-			found = found[:n]
-		}
+	for i := range visits {
+		visits[i].block = s.heads.slots[s.heads.probe(visits[i].key)].ref
 	}
-	g.candidates = found
+	return loaded
 }
 
-func (g *grid) listVisits(l *gridLevel, heads *table, area *Rect) {
-	visits, b := g.visits[:0], boxOf(area, l.stepsPerUnit)
-	left, right := max(0, b.left-l.width)>>stepBits, b.right>>stepBits
-	top, bottom := max(0, b.top-l.height)>>stepBits, b.bottom>>stepBits
-	// However large the area, a query costs no more than looking at every cell in use.
-	if (right-left+1)*(bottom-top+1) > int64(len(heads.slots)) {
-		for _, cell := range heads.slots {
-			if x, y := int64(cell.key>>32), int64(uint32(cell.key)); cell.ref != 0 && left <= x && x <= right && top <= y && y <= bottom {
-				visits = append(visits, visit{cell.ref, sieveAlong(b.left, b.right, x<<stepBits) | sieveAlong(b.top, b.bottom, y<<stepBits)<<8})
+// appendSifted appends the versions that pass the visits' sieves, each widened by opened.
+// It takes eight blocks at a time, since each loop of uncertain length costs a misprediction.
+func (g *grid) appendSifted(dst []*version, s *store, from *shelf, opened mark) []*version {
+	visits := g.visits
+	for first := 0; first < len(visits); {
+		var blocks [8]*block
+		var passed uint64
+		for n := 0; n < len(blocks) && first < len(visits); n, first = n+1, first+1 {
+			v := visits[first]
+			b := &from.blocks[v.block] // the block that stands for none is empty
+			blocks[n] = b
+			passed |= b.sift(v.sieve|opened) << n
+			if b.next != 0 {
+				visits = append(visits, visit{v.key, b.next, v.sieve})
 			}
 		}
-		g.visits = visits
-		return
-	}
-	for x := left; x <= right; x++ {
-		across := sieveAlong(b.left, b.right, x<<stepBits)
-		for y := top; y <= bottom; y++ {
-			head := heads.slots[heads.probe(cellKey(x, y))].ref
-			visits = append(visits, visit{head, across | sieveAlong(b.top, b.bottom, y<<stepBits)<<8})
+		for ; passed != 0; passed &= passed - 1 {
+			bit := bits.TrailingZeros64(passed)
+			v := s.at(blocks[bit%8].refs[bit/8])
+			s.prefetch(v)
+			dst = append(dst, v)
 		}
 	}
 	g.visits = visits
+	return dst
 }

@@ -25,6 +25,7 @@ type riser struct {
 	outdated bool // an input has changed behind it
 
 	suspects []ID
+	sorter   hashSorter[ID]
 	found    []*version
 }
 
@@ -98,8 +99,9 @@ func (r *riser) findSuspects(old *tickLog, inputs []Input) {
 			}
 		}
 	}
-	slices.Sort(r.suspects)
+	r.sorter.sort(r.suspects)
 	r.suspects = slices.Compact(r.suspects)
+	r.history.prefetchEntities(r.suspects)
 }
 
 // suspectClones adds each clone that anything could wake. The history may have no
@@ -133,11 +135,11 @@ func (r *riser) suspectPlayers(inputs, others []Input) {
 func (r *riser) differs(id ID) bool { return r.clones.ids.get(uint64(id)) != 0 }
 
 func (r *riser) anyDiffers(reads []read) bool {
+	if slices.ContainsFunc(reads, func(peek read) bool { return peek.id != 0 && r.differs(peek.id) }) {
+		return true
+	}
 	for i := range reads {
-		if id := reads[i].id; id != 0 {
-			if r.differs(id) {
-				return true
-			}
+		if reads[i].id != 0 {
 			continue
 		}
 		if r.found = r.clones.grid.appendNewest(r.found[:0], r.clones.store, reads[i].kind, &reads[i].area); len(r.found) > 0 {

@@ -130,8 +130,8 @@ func (r *runner) runSetup(l layer, out *tickLog) (err error) {
 	return nil
 }
 
-// runTick runs every wake that is due in a flat world.
-func (r *runner) runTick(l layer, out *tickLog) (err error) {
+// runTick runs every wake that is due in a flat world. Another run of the tick, or nil, tells it what to load ahead.
+func (r *runner) runTick(l layer, out, other *tickLog) (err error) {
 	defer r.catch(&err)
 	r.begin(l, out)
 	r.due = l.world.alarms.appendRinging(trimmed(r.due)[:0], l.world.store, l.tick)
@@ -145,7 +145,10 @@ func (r *runner) runTick(l layer, out *tickLog) (err error) {
 	for _, id := range r.due {
 		l.world.store.prefetched += l.world.ids.prefetch(uint64(id))
 	}
-	for _, id := range slices.Compact(r.due) {
+	for i, id := range slices.Compact(r.due) {
+		if i%lookaheadWakes == 0 {
+			r.lookAhead(other, i)
+		}
 		r.run(id)
 	}
 	out.mail.sort()
@@ -241,9 +244,11 @@ func (r *runner) digest(v *version) uint64 {
 	return h
 }
 
+// fold scrambles each word apart from the hash, so that the multiplications overlap.
 func fold(h uint64, words []uint64) uint64 {
 	for _, word := range words {
-		h = bits.RotateLeft64((h^word)*0x9e3779b97f4a7c15, 29)
+		word = (word ^ word>>32) * 0x9e3779b97f4a7c15
+		h = bits.RotateLeft64(h, 29) + (word ^ word>>32)
 	}
 	return h
 }

@@ -15,31 +15,35 @@ const (
 )
 
 type block struct {
-	next    ref
-	count   uint32
-	entries [blockEntries]entry
+	// sides holds the entries' marks, one side to a word, so that a query tests
+	// all at once. The last byte of the last side is the count of entries.
+	sides [4][8]uint8
+	refs  [blockEntries]ref
+	next  ref
 }
 
-type entry struct {
-	ref  ref
-	mark mark // in the grid only
-}
+func (b *block) count() *uint8 { return &b.sides[3][blockEntries] }
 
 // berth is where on a shelf a version is. Zero is nowhere.
 type berth uint32
 
-func (s *shelf) at(b berth) *entry { return &s.blocks[b>>berthBits].entries[b%(1<<berthBits)] }
+func (s *shelf) put(at berth, r ref, m mark) {
+	b, i := &s.blocks[at>>berthBits], at%(1<<berthBits)
+	b.refs[i] = r
+	b.sides[0][i], b.sides[1][i], b.sides[2][i], b.sides[3][i] = uint8(m), uint8(m>>8), uint8(m>>16), uint8(m>>24)
+}
 
-func (s *shelf) add(key uint64, e entry) berth {
+func (s *shelf) add(key uint64, r ref, m mark) berth {
 	head := s.heads.get(key)
-	if head == 0 || s.blocks[head].count == blockEntries {
+	if head == 0 || *s.blocks[head].count() == blockEntries {
 		head = s.newBlock(head)
 		s.heads.swap(key, head)
 	}
-	b := &s.blocks[head]
-	b.entries[b.count] = e
-	b.count++
-	return berth(head)<<berthBits | berth(b.count-1)
+	count := s.blocks[head].count()
+	at := berth(head)<<berthBits | berth(*count)
+	*count++
+	s.put(at, r, m)
+	return at
 }
 
 func (s *shelf) newBlock(next ref) ref {
@@ -58,14 +62,15 @@ func (s *shelf) newBlock(next ref) ref {
 func (s *shelf) remove(key uint64, at berth) (moved ref) {
 	head := s.heads.get(key)
 	b := &s.blocks[head]
-	b.count--
-	last := b.entries[b.count]
-	*s.at(at) = last
-	if b.count == 0 {
+	*b.count()--
+	i := *b.count()
+	moved = b.refs[i]
+	s.put(at, moved, mark(b.sides[0][i])|mark(b.sides[1][i])<<8|mark(b.sides[2][i])<<16|mark(b.sides[3][i])<<24)
+	if i == 0 {
 		s.heads.swap(key, b.next)
 		b.next, s.free = s.free, head
 	}
-	return last.ref
+	return moved
 }
 
 func (s *shelf) copyFrom(from *shelf) {

@@ -49,6 +49,9 @@ func (s *hashSorter[K]) sort(keys []K) {
 
 // sortByID ranks a short list by counting, since comparisons of hashed ids are branches that cannot be predicted.
 func sortByID(versions []*version) {
+	if len(versions) < 2 {
+		return
+	}
 	if len(versions) > shortList {
 		slices.SortFunc(versions, func(a, b *version) int { return cmp.Compare(a.id, b.id) })
 		return

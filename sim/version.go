@@ -37,7 +37,8 @@ const (
 	headerWords = int(unsafe.Sizeof(version{}) / 8)
 	chunkBits   = 13
 	chunkWords  = 1 << chunkBits
-	lineWords   = 8 // of the processor's cache
+	lineWords   = 8  // of the processor's cache
+	freeBatch   = 16 // freed versions are prefetched so many at a time
 )
 
 func (v *version) statePointer() unsafe.Pointer { return unsafe.Add(unsafe.Pointer(v), 8*headerWords) } //nolint:gosec // add made room for it
@@ -46,15 +47,15 @@ func (v *version) statePointer() unsafe.Pointer { return unsafe.Add(unsafe.Point
 type store struct {
 	kinds  []*kindInfo
 	chunks [][]uint64
-	used   int   // words of the last chunk
-	free   []ref // by kind, then one for versions with no state; linked by older
+	used   int     // words of the last chunk
+	free   [][]ref // by kind, then for versions with no state
 	inUse  int
 	// prefetched sums loads whose only purpose is to fill the cache, as Go has no instruction for that.
 	prefetched uint64
 }
 
 func newStore(kinds []*kindInfo) *store {
-	return &store{kinds: kinds, used: chunkWords, free: make([]ref, len(kinds)+1)}
+	return &store{kinds: kinds, used: chunkWords, free: make([][]ref, len(kinds)+1)}
 }
 
 func (s *store) at(r ref) *version {
@@ -78,11 +79,16 @@ func (s *store) class(v *version) (class, words int) {
 // add returns a version with a copy of header, in no list, and with any state.
 func (s *store) add(header *version) (ref, *version) {
 	class, words := s.class(header)
-	r := s.free[class]
-	if r != 0 {
-		s.free[class] = s.at(r).older
-	} else {
+	var r ref
+	if free := s.free[class]; len(free) == 0 {
 		r = s.extend(words)
+	} else {
+		r, s.free[class] = free[len(free)-1], free[:len(free)-1]
+		if len(free)%freeBatch == 0 {
+			for _, next := range free[len(free)-freeBatch:] {
+				s.prefetch(s.at(next))
+			}
+		}
 	}
 	s.inUse++
 	v := s.at(r)
@@ -117,9 +123,8 @@ func (s *store) successor(id ID, v *version, from Tick) (ref, *version) {
 }
 
 func (s *store) release(r ref) {
-	v := s.at(r)
-	class, _ := s.class(v)
-	v.older, s.free[class] = s.free[class], r
+	class, _ := s.class(s.at(r))
+	s.free[class] = append(s.free[class], r)
 	s.inUse--
 }
 
@@ -144,7 +149,9 @@ func (s *store) living(r ref) *version {
 
 func (s *store) copyFrom(from *store) {
 	s.used, s.inUse = from.used, from.inUse
-	copy(s.free, from.free)
+	for class, free := range from.free {
+		s.free[class] = append(s.free[class][:0], free...)
+	}
 	s.chunks = resized(s.chunks, len(from.chunks))
 	for i, chunk := range from.chunks {
 		s.chunks[i] = append(s.chunks[i][:0], chunk...)
