@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	none         = -1
-	handCellSize = 2 * sight
+	none           = -1
+	handCellSize   = 2 * sight
+	usualCellMites = 8
 )
 
 // handSwarm is the swarm on plain arrays: a mite is an index, the grid is dense,
@@ -27,8 +28,7 @@ type handSwarm struct {
 
 	mites  []mite
 	alarms []sim.Tick
-	spots  []spot  // apart from the mites, so that a search reads little memory
-	cells  []int32 // the first mite of each
+	cells  [][]spot // apart from the mites, so that a search reads little memory
 	side   int
 
 	wheel     []int32 // by tick, the first mite to ring
@@ -40,8 +40,8 @@ type handSwarm struct {
 }
 
 type spot struct {
-	at   fmath.Vec
-	next int32
+	at    fmath.Vec
+	index int32
 }
 
 type woken struct {
@@ -52,10 +52,12 @@ type woken struct {
 func newHandSwarm(s swarmSettings) stepper {
 	h := &handSwarm{
 		settings: s, fieldSize: s.fieldSize(), side: int(fmath.Int32(s.fieldSize()/handCellSize)) + 2,
-		mites: make([]mite, s.Mites), alarms: make([]sim.Tick, s.Mites), spots: make([]spot, s.Mites),
+		mites: make([]mite, s.Mites), alarms: make([]sim.Tick, s.Mites),
 		wheel: slices.Repeat([]int32{none}, 1<<bits.Len32(s.Period+s.Period/2)), nextAlarm: make([]int32, s.Mites),
 	}
-	h.cells = slices.Repeat([]int32{none}, h.side*h.side)
+	for room := range slices.Chunk(make([]spot, h.side*h.side*usualCellMites), usualCellMites) {
+		h.cells = append(h.cells, room[:0])
+	}
 	for i := range int32(s.Mites) {
 		h.mites[i] = hatch(uint32(i), h.fieldSize)
 		h.setAlarm(i, 1+h.mites[i].roll(s.Period))
@@ -66,23 +68,17 @@ func newHandSwarm(s swarmSettings) stepper {
 
 func column(x float32) int { return int(x * (1.0 / handCellSize)) }
 
-func (h *handSwarm) cell(at fmath.Vec) *int32 { return &h.cells[column(at.Y)*h.side+column(at.X)] }
+func (h *handSwarm) cell(at fmath.Vec) *[]spot { return &h.cells[column(at.Y)*h.side+column(at.X)] }
 
 func (h *handSwarm) place(i int32) {
-	first := h.cell(h.mites[i].At)
-	h.spots[i], *first = spot{h.mites[i].At, *first}, i
+	cell := h.cell(h.mites[i].At)
+	*cell = append(*cell, spot{h.mites[i].At, i})
 }
 
-func (h *handSwarm) move(i int32) {
-	link := h.cell(h.spots[i].at)
-	if link == h.cell(h.mites[i].At) {
-		h.spots[i].at = h.mites[i].At
-		return
-	}
-	for *link != i {
-		link = &h.spots[*link].next
-	}
-	*link = h.spots[i].next
+func (h *handSwarm) move(i int32, from fmath.Vec) {
+	cell := h.cell(from)
+	spots, last := *cell, len(*cell)-1
+	spots[slices.IndexFunc(spots, func(s spot) bool { return s.index == i })], *cell = spots[last], spots[:last]
 	h.place(i)
 }
 
@@ -94,10 +90,10 @@ func (h *handSwarm) setAlarm(i int32, tick sim.Tick) {
 func (h *handSwarm) eachNear(center fmath.Vec, visit func(i int32)) {
 	area := sim.Around(center, sight)
 	for y := column(area.Min.Y); y <= column(area.Max.Y); y++ {
-		for _, i := range h.cells[y*h.side+column(area.Min.X) : y*h.side+column(area.Max.X)+1] {
-			for ; i != none; i = h.spots[i].next {
-				if at := h.spots[i].at; area.Overlaps(sim.Rect{Min: at, Max: at}) {
-					visit(i)
+		for _, cell := range h.cells[y*h.side+column(area.Min.X) : y*h.side+column(area.Max.X)+1] {
+			for _, s := range cell {
+				if area.Overlaps(sim.Rect{Min: s.at, Max: s.at}) {
+					visit(s.index)
 				}
 			}
 		}
@@ -106,7 +102,7 @@ func (h *handSwarm) eachNear(center fmath.Vec, visit func(i int32)) {
 
 func (h *handSwarm) sense(i int32) {
 	sensed := -h.mites[i].Mood // it will find itself
-	h.eachNear(h.spots[i].at, func(other int32) { sensed += h.mites[other].Mood })
+	h.eachNear(h.mites[i].At, func(other int32) { sensed += h.mites[other].Mood })
 	if slices.Contains(h.poked, i) {
 		sensed += h.force
 	}
@@ -134,11 +130,11 @@ func (h *handSwarm) Step(inputs []sim.Input) error {
 		h.poke(inputs[0].Data)
 	}
 	for _, w := range h.woken {
-		alarm := h.alarms[w.index]
+		alarm, from := h.alarms[w.index], h.mites[w.index].At
 		if next := h.mites[w.index].react(w.sensed, h.tick, alarm, &h.settings, h.fieldSize); next != alarm {
 			h.setAlarm(w.index, next)
 		}
-		h.move(w.index)
+		h.move(w.index, from)
 	}
 	h.tick++
 	return nil
