@@ -68,7 +68,7 @@ func StrategyBot(name string) Bot {
 func (p *process) startBot() {
 	// Not at once: the match is still handing back its start.
 	p.after(p.peer.upTo(strategyInterval), func() {
-		turn, err := p.peer.bot(p.seat())
+		turn, err := p.bot()(p.seat())
 		if err != nil {
 			p.fail(fmt.Errorf("its bot did not start: %w", err))
 			return
@@ -80,11 +80,15 @@ func (p *process) startBot() {
 func (p *process) seat() Seat {
 	status := p.status()
 	var state []byte
+	purpose := "bot"
+	if p.isSecondCopy() {
+		purpose = "twin"
+	}
 	return Seat{
 		Game:   p.peer.cluster.config.Game,
 		Params: status.Params,
 		Player: status.Player,
-		Random: p.peer.cluster.random("bot", p.peer.number),
+		Random: p.peer.cluster.random(purpose, p.peer.number),
 		Present: func(radius float32) []byte {
 			var filter sim.Filter
 			if radius > 0 {

@@ -31,6 +31,8 @@ type Peer struct {
 	random    *rand.Rand
 	bot       Bot
 	process   *process // the newest, even if it has ended; nil before the first
+	mayTwin   bool
+	twin      *process // the second copy, once it is heard
 	sentBytes uint64
 }
 
@@ -66,25 +68,17 @@ func (p *Peer) Found(players, witnesses int) {
 func (p *Peer) Join(contact *Peer) { p.start(match.Config{Contact: contact.Key()}) }
 
 // Crash ends the peer's process at once. What it has sent still arrives.
-func (p *Peer) Crash() {
-	if p.alive() {
-		p.process.crash()
-	}
-}
+func (p *Peer) Crash() { p.eachCopy((*process).crash) }
 
 // Freeze stops the peer's process for a while, as a hung machine would. Its clock runs on, and datagrams wait for it.
 func (p *Peer) Freeze(span time.Duration) {
-	if p.alive() {
-		p.process.freeze(span)
-	}
+	p.eachCopy(func(running *process) { running.freeze(span) })
 }
 
 // Skew makes the peer's clock gain so many parts per million, or lose them if ppm is negative.
 func (p *Peer) Skew(ppm int) {
 	p.clock.Skew(ppm)
-	if p.alive() {
-		p.process.armTimer()
-	}
+	p.eachCopy((*process).armTimer)
 }
 
 // Post gives the peer an input in JSON, as a client would, and returns its receipt.
@@ -116,6 +110,7 @@ func (p *Peer) Err() error {
 }
 
 // Status returns the peer's status. That of a process which has ended is its last, with the state crashed.
+// That of a twin is its first copy's, with the state twin.
 func (p *Peer) Status() api.Status {
 	var layers []sim.Layer
 	var stats sim.Stats
@@ -124,7 +119,9 @@ func (p *Peer) Status() api.Status {
 	}
 	keyInHex := func(key wire.Key) string { return hex.EncodeToString(key[:]) }
 	s := status.Compose(p.cluster.config.Game, p.matchStatus(), p.Key(), layers, stats, keyInHex)
-	if p.process != nil && p.process.ended {
+	if p.IsTwin() {
+		s.State = api.Twin
+	} else if p.process != nil && p.process.ended {
 		s.State = api.Crashed
 	}
 	return s

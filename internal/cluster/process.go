@@ -32,6 +32,9 @@ type process struct {
 	thawAt  time.Duration // in virtual time
 	waiting int           // datagrams that wait for the thaw
 
+	hidden    *process // the copy that may become its twin
+	unheardBy []*Peer  // those who hear its twin instead
+
 	ended   bool
 	exitErr error
 }
@@ -43,6 +46,10 @@ func (p *process) start(config match.Config) {
 		return
 	}
 	p.players = map[sim.Tick][]json.RawMessage{}
+	if p.peer.mayTwin {
+		p.hidden = &process{peer: p.peer, players: map[sim.Tick][]json.RawMessage{}}
+		p.hidden.match, _ = match.New(config) // it has just been accepted
+	}
 	p.step(match.Timer{})
 }
 
@@ -50,11 +57,14 @@ func (p *process) start(config match.Config) {
 func (p *process) step(event match.Event) *match.Output {
 	p.steppedAt = p.peer.clock.Now()
 	out := p.match.Step(p.steppedAt, event)
-	if p.peer.Observe != nil {
+	if p.hidden != nil {
+		p.mirror(event)
+	}
+	if p.peer.Observe != nil && !p.isSecondCopy() {
 		p.peer.Observe(out)
 	}
 	for _, message := range out.Messages {
-		p.peer.transmit(message)
+		p.transmit(message)
 	}
 	if out.Started != nil {
 		p.startWorld(out.Started.Params)
@@ -104,32 +114,44 @@ func (p *process) startWorld(params []byte) {
 		p.fail(err)
 		return
 	}
+	p.startPlaying()
+}
+
+func (p *process) startPlaying() {
 	// The seed decides how frames, beats and inputs interleave.
 	p.after(p.peer.upTo(frameInterval), p.frame)
-	if p.peer.bot != nil {
+	if p.bot() != nil {
 		p.startBot()
 	}
 }
 
 func (p *process) frame() {
 	p.after(frameInterval, p.frame)
+	if p.hidden != nil {
+		p.hidden.advance() // the original reports the same checkpoints to both
+	}
+	for _, checkpoint := range p.advance() {
+		p.players[checkpoint.Tick] = checkpoint.Players
+		p.step(match.Checkpointed{Tick: checkpoint.Tick, World: checkpoint.Hash})
+	}
+}
+
+// advance brings the world to the match's tick, and returns the checkpoints that its Bottom has passed.
+func (p *process) advance() []sim.Checkpoint {
 	if err := p.engine.Advance(p.match.Tick(p.peer.clock.Now())); err != nil {
 		p.fail(err)
-		return
+		return nil
 	}
 	if _, err := p.engine.Correct(frameBudgetWakes); err != nil {
 		p.fail(err)
-		return
+		return nil
 	}
 	if divergences := p.engine.TakeDivergences(); len(divergences) > 0 {
 		// A real peer rebuilds its Present and plays on, which would hide from a test just what it is for.
 		p.fail(errors.New(divergences[0].String()))
-		return
+		return nil
 	}
-	for _, checkpoint := range p.engine.TakeCheckpoints() {
-		p.players[checkpoint.Tick] = checkpoint.Players
-		p.step(match.Checkpointed{Tick: checkpoint.Tick, World: checkpoint.Hash})
-	}
+	return p.engine.TakeCheckpoints()
 }
 
 func (p *process) post(data []byte) (match.Receipt, error) {

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/thermocline/thermocline/internal/match"
@@ -17,20 +18,21 @@ const (
 )
 
 // transmit sends one datagram on each link that the message is meant for.
-func (p *Peer) transmit(message match.Message) {
-	packet, err := wire.Open(p.cluster.verifier, message.Data)
+func (p *process) transmit(message match.Message) {
+	from := p.peer
+	packet, err := wire.Open(from.cluster.verifier, message.Data)
 	if err != nil {
-		p.cluster.fail(p, fmt.Errorf("it sent what no peer would take: %w", err))
+		from.cluster.fail(from, fmt.Errorf("it sent what no peer would take: %w", err))
 		return
 	}
-	for _, to := range p.cluster.peers {
-		if to == p || !to.alive() || message.To != (wire.Key{}) && message.To != to.Key() {
+	for _, to := range from.cluster.peers {
+		if to == from || !to.listening() || slices.Contains(p.unheardBy, to) || message.To != (wire.Key{}) && message.To != to.Key() {
 			continue
 		}
-		if p.Tamper == nil {
-			p.carry(to, len(message.Data), packet)
-		} else if data := p.Tamper(to, message.Data); data != nil {
-			p.Send(to, data)
+		if from.Tamper == nil {
+			from.carry(to, len(message.Data), packet)
+		} else if data := from.Tamper(to, message.Data); data != nil {
+			from.Send(to, data)
 		}
 	}
 }
@@ -47,11 +49,15 @@ func (p *Peer) Send(to *Peer, data []byte) {
 // carry sends one datagram. Its packet is nil if it is malformed or forged.
 func (p *Peer) carry(to *Peer, size int, packet wire.Packet) {
 	p.sentBytes += uint64(size)
-	if transit, arrives := p.cluster.Network.Carry(p.host(), to.host()); arrives && to.alive() {
-		receiver := to.process // not a later one: a connection does not outlive its process
-		p.cluster.After(transit, func() { receiver.arrive(p.Key(), packet) })
+	if transit, arrives := p.cluster.Network.Carry(p.host(), to.host()); arrives {
+		// To the process of now, not a later one: a connection does not outlive its process.
+		to.eachCopy(func(receiver *process) {
+			p.cluster.After(transit, func() { receiver.arrive(p.Key(), packet) })
+		})
 	}
 }
+
+func (p *Peer) listening() bool { return p.alive() || p.IsTwin() && !p.twin.ended }
 
 // hangUp tells the peer's neighbours, after a while, that it is gone. Those whose link is cut do not notice.
 func (p *Peer) hangUp(after time.Duration) {
