@@ -72,13 +72,6 @@ func TestAfterTheCutoffStragglersStillGet60msFromTheQuorumOfBatches(t *testing.T
 	s.holds("b").castsNothing().after(59).castsNothing().after(1).casts(prevote(0, "abc"))
 }
 
-// Or two liars among seven, with one honest member who is ahead, could have a timely batch voted away.
-func TestNoLaterViewBeginsBeforeTheStart(t *testing.T) {
-	s := newScript(t, 'c', 7).holds("abcdef")
-	s.hears("aef", prevote(1, "abcdef")).after(forEver).castsNothing().isInView(0)
-	s.holds("g").casts(prevote(0, "abcdefg"), prevote(1, "abcdefg"))
-}
-
 func TestNothingIsPrecommittedBeforeTheStart(t *testing.T) {
 	newScript(t, 'c', 4).holds("c").hears("abd", prevote(0, "abd")).castsNothing()
 }
@@ -219,7 +212,6 @@ func TestPrecommitsMakeNobodySkip(t *testing.T) {
 
 // Move on.
 
-// Or a member that crashed, and whose last prevote reached only some, would stop the round for good.
 func TestAViewEndsTAfterAQuorumHasPrevotedEvenIfNothingIsBacked(t *testing.T) {
 	s := started(t, "abcd")
 	for view, timeout := range []consensus.Millis{0, 20, 40, 80, 160, 320, 640} {

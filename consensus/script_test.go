@@ -19,6 +19,14 @@ func maskOf(names string) consensus.Mask {
 	return mask
 }
 
+func namesOf(mask consensus.Mask) string {
+	var names []rune
+	for member := range mask.All() {
+		names = append(names, 'a'+rune(member))
+	}
+	return string(names)
+}
+
 func batchOf(member consensus.Member) consensus.Digest { return consensus.Digest{1, byte(member)} }
 
 func allBatches() *consensus.Batches {
@@ -45,11 +53,7 @@ func precommit(view consensus.View, value string) vote {
 }
 
 func (v vote) String() string {
-	var names []rune
-	for member := range v.Value.Mask.All() {
-		names = append(names, 'a'+rune(member))
-	}
-	return fmt.Sprintf("%s(%d, %s)", [...]string{"prevote", "precommit"}[v.Kind], v.View, string(names))
+	return fmt.Sprintf("%s(%d, %s)", [...]string{"prevote", "precommit"}[v.Kind], v.View, namesOf(v.Value.Mask))
 }
 
 // script plays all the others against one member.
