@@ -19,6 +19,7 @@ func (a *app) commands() []*cobra.Command {
 		a.runCommand(),
 		a.botCommand(),
 		a.statusCommand(),
+		a.simulateCommand(),
 	}
 }
 

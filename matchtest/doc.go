@@ -1,5 +1,6 @@
 // Package matchtest plays whole matches of any game in virtual time, so that a test needs no network and no
-// waiting. A [Scenario] says who plays, over what links, and what goes wrong when. [Run] plays it.
+// waiting. A [Scenario] says who plays, over what links, and what goes wrong when. It is written in Go, or
+// read from a file by [ReadScenario]. [Run] plays it.
 // [SyncTest] needs no scenario: it checks that a game is deterministic, and names the first field that is not.
 //
 // The peers are the ones that ship: the same lobby, agreement, wire encoding and engine. Only time, the network

@@ -13,8 +13,9 @@ import (
 // Event is something that happens during a [Scenario]. The functions that return one take its time first.
 type Event struct {
 	at      time.Duration
-	peers   []int // all that it names
-	invalid error // what is wrong with its other arguments
+	peers   []int                  // all that it names
+	invalid error                  // what is wrong with its other arguments
+	prepare func(*cluster.Cluster) // before any peer starts; may be nil
 	apply   func(*cluster.Cluster)
 }
 
@@ -74,6 +75,16 @@ func Skew(at time.Duration, peer, ppm int) Event {
 		event.invalid = fmt.Errorf("ppm is %d, and must be within ±%d", ppm, virtual.MaxSkewPPM)
 	}
 	return event
+}
+
+// Twin makes a liar of a peer: a second copy runs with its key and other inputs. Half of the rest hear that copy,
+// and the others the first. A twin is left out when peers are compared.
+func Twin(at time.Duration, peer int) Event {
+	return Event{
+		at: at, peers: []int{peer},
+		prepare: func(c *cluster.Cluster) { c.Peer(peer).PrepareTwin() },
+		apply:   func(c *cluster.Cluster) { c.Peer(peer).Twin() },
+	}
 }
 
 func (e Event) check(s Scenario) error {

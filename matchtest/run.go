@@ -50,6 +50,11 @@ func (s Scenario) setUp(game *sim.Game, seed uint64) (*cluster.Cluster, error) {
 	for range s.Witnesses {
 		c.Add(wire.Witness, nil)
 	}
+	for _, event := range s.Events {
+		if event.prepare != nil {
+			event.prepare(c)
+		}
+	}
 	return c, nil
 }
 
@@ -64,7 +69,7 @@ func (s Scenario) play(c *cluster.Cluster) error {
 		return err
 	}
 	for _, p := range c.Peers() {
-		if err := p.Err(); err != nil {
+		if err := p.Err(); err != nil && !p.IsTwin() {
 			return fmt.Errorf("peer %d exited: %w", p.Number(), err)
 		}
 	}

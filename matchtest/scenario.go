@@ -80,14 +80,14 @@ func (n Network) check(members int) error {
 		return err
 	}
 	if n.Delay != 0 {
-		return errors.New("it has both a delay and a table of round trips: give one")
+		return errors.New("it has both a delay and a table of round trips (rtt_ms): give one")
 	}
 	if len(n.RoundTrips) != members {
-		return fmt.Errorf("the table of round trips has %d rows, and needs %d", len(n.RoundTrips), members)
+		return fmt.Errorf("the table of round trips (rtt_ms) has %d rows, and needs %d: one for each peer", len(n.RoundTrips), members)
 	}
 	for i, row := range n.RoundTrips {
 		if len(row) != members {
-			return fmt.Errorf("row %d of the round trips has %d entries, and needs %d", i+1, len(row), members)
+			return fmt.Errorf("row %d of the round trips (rtt_ms) has %d entries, and needs %d: the table is square", i+1, len(row), members)
 		}
 		for j, roundTrip := range row {
 			if err := checkSpan(fmt.Sprintf("the round trip from %d to %d", i+1, j+1), roundTrip); err != nil {

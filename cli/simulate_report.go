@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/thermocline/thermocline/api"
+)
+
+// The columns have fixed widths, so that each row can be printed as its seed ends.
+const seedRowFormat = "%-6v  %-8v  %-11v  %-10v  %-6v  %-7v  %-7v  %v\n"
+
+// seedReport prints the results of a scenario's seeds as they come, and keeps the first failure.
+type seedReport struct {
+	app  *app
+	path string
+	rows bool // one for each seed, in place of its whole summary
+
+	played, failed uint64
+	firstFailure   seedResult
+}
+
+func (r *seedReport) add(result seedResult) error {
+	r.played++
+	if result.err != nil {
+		if r.failed++; r.failed == 1 {
+			r.firstFailure = result
+		}
+	}
+	if !r.rows {
+		return r.app.printSummary(result.summary)
+	}
+	row := seedRow(result)
+	if r.played == 1 {
+		row = fmt.Sprintf(seedRowFormat, "SEED", "RESULT", "CHECKPOINTS", "BY HORIZON", "P99 MS", "INPUTS", "DROPPED", "PAUSED MS") + row
+	}
+	_, err := fmt.Fprint(r.app.stdout, row)
+	return err
+}
+
+// close returns the first failure, with the command that repeats it.
+func (r *seedReport) close() error {
+	if r.failed > 0 {
+		err := r.firstFailure.err
+		if r.played > 1 {
+			err = fmt.Errorf("%d of %d seeds failed, first %w", r.failed, r.played, err)
+		}
+		return fmt.Errorf("%w\nTo repeat it: %s simulate %s --seed %d", err, programName(), shellWord(r.path), r.firstFailure.summary.Seed)
+	}
+	if !r.rows || r.played == 0 {
+		return nil
+	}
+	_, err := fmt.Fprintf(r.app.stdout, "\nAll peers agree in %d of %[1]d seeds. Inputs are sums, and the other figures those of the worst peer.\n", r.played)
+	return err
+}
+
+func seedRow(result seedResult) string {
+	var worst api.PeerSummary
+	onTime := 1.0
+	for _, p := range result.summary.Peers {
+		if p.State == api.Twin {
+			continue
+		}
+		if p.Rounds.Due > 0 {
+			onTime = min(onTime, float64(p.Rounds.ByHorizon)/float64(p.Rounds.Due))
+		}
+		worst.FinalityMS.P99, worst.PausedMS = max(worst.FinalityMS.P99, p.FinalityMS.P99), max(worst.PausedMS, p.PausedMS)
+		worst.Inputs.Final += p.Inputs.Final
+		worst.Inputs.Dropped += p.Inputs.Dropped
+	}
+	verdict := "agree"
+	if !result.summary.Agree {
+		verdict = "DISAGREE"
+	} else if result.err != nil {
+		verdict = "FAILED"
+	}
+	return fmt.Sprintf(seedRowFormat, result.summary.Seed, verdict, result.summary.CheckpointsCompared,
+		fmt.Sprintf("%.2f%%", 100*onTime), worst.FinalityMS.P99, worst.Inputs.Final, worst.Inputs.Dropped, worst.PausedMS)
+}
