@@ -52,4 +52,5 @@ type PeerSummary struct {
 	PausedMS   int64       `json:"paused_ms"`
 	Desyncs    uint64      `json:"desyncs"`
 	SentBytes  uint64      `json:"sent_bytes"`
+	Liars      List[int]   `json:"liars"` // the peers against whom it holds proof of a lie
 }

@@ -67,6 +67,7 @@ type Member struct {
 	Role     Role        `json:"role"`
 	RTTMS    int64       `json:"rtt_ms"`    // the round trip to it; 0 for the peer itself
 	SilentMS int64       `json:"silent_ms"` // since a new beat of its came, by any path
+	Liar     bool        `json:"liar"`      // this peer holds proof that it has lied
 }
 
 // Rounds counts how often agreement kept to the horizon.

@@ -91,7 +91,11 @@ func memberRows(s api.Status) [][]string {
 		} else if m.SilentMS >= 1000 {
 			rtt = fmt.Sprintf("silent for %d s", m.SilentMS/1000)
 		}
-		rows = append(rows, []string{player, m.Name, string(m.Role), rtt, m.Peer})
+		role := string(m.Role)
+		if m.Liar {
+			role += ", proven to lie"
+		}
+		rows = append(rows, []string{player, m.Name, role, rtt, m.Peer})
 	}
 	return rows
 }

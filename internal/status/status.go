@@ -56,6 +56,7 @@ func Compose(
 			Role:     api.Role(member.Role.String()),
 			SilentMS: member.Silent.Milliseconds(),
 			RTTMS:    member.RTT.Milliseconds(),
+			Liar:     member.Liar,
 		})
 	}
 	return status

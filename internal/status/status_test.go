@@ -50,8 +50,8 @@ func TestEveryFigureOfBothMachinesReachesItsField(t *testing.T) {
 		"match":"ab`+strings.Repeat("00", 31)+`", "game":"empty", "params":{"seed":7},
 		"peer":"id1", "player":2, "role":"player", "state":"running", "tick":1000,
 		"layers":[{"role":"bottom","tick":500}, {"role":"present_surface","tick":1000}],
-		"members":[{"peer":"id1","player":2,"name":"ann","role":"player","rtt_ms":0,"silent_ms":0},
-			{"peer":"id2","player":null,"name":"bo","role":"witness","rtt_ms":80,"silent_ms":15}],
+		"members":[{"peer":"id1","player":2,"name":"ann","role":"player","rtt_ms":0,"silent_ms":0,"liar":false},
+			{"peer":"id2","player":null,"name":"bo","role":"witness","rtt_ms":80,"silent_ms":15,"liar":false}],
 		"rounds":{"due":26,"by_horizon":25}, "inputs":{"final":9,"dropped":1}, "surfacings":{"fast":12,"deep":5},
 		"finality_ms":{"p50":170,"p99":205,"max":530}, "paused_ms":1000, "desyncs":3, "discarded":4}`)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/sim"
@@ -124,9 +125,19 @@ func (j *Judge) Summary(seed uint64, peers []Peer) api.Summary {
 			PausedMS:   p.Status.PausedMS,
 			Desyncs:    p.Status.Desyncs,
 			SentBytes:  p.SentBytes,
+			Liars:      liarsKnownTo(p, peers),
 		})
 	}
 	return summary
+}
+
+func liarsKnownTo(accuser Peer, peers []Peer) (liars []int) {
+	for i, p := range peers {
+		if slices.ContainsFunc(accuser.Status.Members, func(m api.Member) bool { return m.Liar && m.Peer == p.Status.Peer }) {
+			liars = append(liars, i+1)
+		}
+	}
+	return liars
 }
 
 // commonPlayers returns the players at the last checkpoint that all who are still in the match have reached.

@@ -1,0 +1,20 @@
+package cluster
+
+import (
+	"github.com/thermocline/thermocline/internal/wire"
+	"github.com/thermocline/thermocline/sim"
+)
+
+// Signer returns what the peer signs with, so that a test can make it lie.
+func (p *Peer) Signer() wire.Signer { return p.signer }
+
+// Tick returns the peer's match time as of its last step.
+func (p *Peer) Tick() sim.Tick {
+	if p.process == nil || p.process.match == nil {
+		return 0
+	}
+	return p.process.match.Tick(p.process.steppedAt)
+}
+
+// Fail stops the run, and blames the peer.
+func (p *Peer) Fail(err error) { p.cluster.fail(p, err) }

@@ -1,0 +1,90 @@
+package storm
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/thermocline/thermocline/consensus"
+	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/wire"
+)
+
+// keptBeats is how many of each honest member's beats the liars can draw on.
+const keptBeats = 32
+
+// ballot is one vote and the honest members who have signed it.
+type ballot struct {
+	consensus.Vote
+	voters consensus.Mask
+}
+
+// checkBeats holds each new beat against all that its sender has signed before.
+func (r *referee) checkBeats(m *member, out *match.Output) error {
+	for _, message := range out.Messages {
+		if message.To != (wire.Key{}) {
+			continue
+		}
+		if beat, ok := reopen(message.Data).(*wire.Beat); ok {
+			if err := r.checkBeat(m, beat); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *referee) checkBeat(m *member, beat *wire.Beat) error {
+	if last := len(m.beats) - 1; last >= 0 && beat.Number != m.beats[last].Number+1 {
+		return fmt.Errorf("it signed beat %d after beat %d", beat.Number, m.beats[last].Number)
+	}
+	m.beats = append(m.beats[max(0, len(m.beats)+1-keptBeats):], beat)
+	for _, batch := range beat.Batches {
+		if batch.Round < m.nextBatch {
+			return fmt.Errorf("it signed a batch for round %d after one for round %d", batch.Round, m.nextBatch-1)
+		}
+		m.nextBatch = batch.Round + 1
+		r.noteHeld(m, batch.Round, m.player())
+	}
+	for _, vote := range beat.Votes {
+		if err := r.checkVote(m, r.record(vote.Round), vote.Vote); err != nil {
+			return fmt.Errorf("in round %d, %w", vote.Round, err)
+		}
+	}
+	return nil
+}
+
+// checkVote catches a broken lock at once. It takes far more luck to see one end in a disagreement.
+func (r *referee) checkVote(m *member, record *record, vote consensus.Vote) error {
+	for _, own := range record.ballots {
+		switch {
+		case own.voters&m.mask() == 0 || own.Value == vote.Value:
+		case own.Kind == vote.Kind && own.View == vote.View:
+			return fmt.Errorf("it cast two votes of one kind in view %d", vote.View)
+		case own.Kind == consensus.Prevote && vote.Kind == consensus.Precommit && own.View > vote.View:
+			return fmt.Errorf("it precommitted in view %d after prevoting another value in view %d", vote.View, own.View)
+		case own.Kind == consensus.Precommit && vote.Kind == consensus.Prevote && own.View < vote.View:
+			if !r.mayBeBackedAfter(record, own.View, vote.Value) {
+				return fmt.Errorf("it broke its lock of view %d in view %d", own.View, vote.View)
+			}
+		}
+	}
+	if i := slices.IndexFunc(record.ballots, func(b ballot) bool { return b.Vote == vote }); i >= 0 {
+		record.ballots[i].voters |= m.mask()
+	} else {
+		record.ballots = append(record.ballots, ballot{vote, m.mask()})
+	}
+	return nil
+}
+
+func (r *referee) mayBeBackedAfter(record *record, view consensus.View, value consensus.Value) bool {
+	return slices.ContainsFunc(record.ballots, func(b ballot) bool {
+		return b.Kind == consensus.Prevote && b.View > view && b.Value == value && b.voters.Len() >= r.backing
+	})
+}
+
+func (r *referee) beatsOf(peer int) []*wire.Beat {
+	if m := r.member(peer); m != nil {
+		return m.beats
+	}
+	return nil
+}

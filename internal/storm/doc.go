@@ -1,0 +1,16 @@
+// Package storm tests agreement with random faults. From a seed it plans a match, a stormy phase and up to f liars,
+// plays that in internal/cluster, and then calms the network. Every honest peer must catch up, though the liars go on.
+//
+// It may import the cluster and what that does, and nothing that runs in real time. Where to look:
+//
+//	plan.go      what a seed stands for; fault.go has one function per kind of fault
+//	liar.go      what liars share; lies.go and attacks.go have one type per kind
+//	referee.go   the invariants, checked at each step; ballots.go and finals.go have those on votes and final rounds
+//	storm.go     the two phases
+//
+// Its invariants:
+//
+//   - One game, configuration and seed give one result.
+//   - A plan stays within the protocol's promises: at most f lie, and at most n−q lie or have crashed.
+//   - The referee sees only what a match hands back, and none of its state.
+package storm

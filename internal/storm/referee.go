@@ -1,0 +1,211 @@
+package storm
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/thermocline/thermocline/consensus"
+	"github.com/thermocline/thermocline/internal/cluster"
+	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/wire"
+	"github.com/thermocline/thermocline/sim"
+)
+
+// The protocol's figures are stated anew, so that a change to those in the match shows.
+const (
+	cutoffTicks  = 200
+	horizonTicks = 500
+)
+
+func firstTick(round consensus.Round) sim.Tick { return sim.Tick(round) * wire.TicksPerRound }
+func roundOf(tick sim.Tick) consensus.Round    { return consensus.Round(tick / wire.TicksPerRound) }
+
+// referee checks every step of every honest member. The cluster's judge compares digests and checkpoints.
+type referee struct {
+	cluster *cluster.Cluster
+	honest  []*member
+	rounds  map[consensus.Round]*record
+	backing int // how many honest prevotes make a quorum, with all liars' added
+}
+
+// member is what the referee knows of an honest peer. A player's number is its peer's.
+type member struct {
+	peer    *cluster.Peer
+	crashed bool
+	tick    sim.Tick
+	open    consensus.Round // the first that is not final
+
+	beats     []*wire.Beat // the last keptBeats
+	nextBatch consensus.Round
+
+	lastReceipt uint64
+	pending     map[uint64]sim.Input // by receipt
+	dropping    bool                 // its last receipt said so
+}
+
+// record is what honest members have said and seen of one round.
+type record struct {
+	posted  []sim.Input
+	timely  map[sim.Player]consensus.Mask // who held the player's batch before their cutoff
+	ballots []ballot
+	closed  bool
+	final   []sim.Input
+}
+
+func newReferee(c *cluster.Cluster, members, liars int) *referee {
+	return &referee{cluster: c, rounds: map[consensus.Round]*record{}, backing: consensus.Quorum(members) - liars}
+}
+
+func (r *referee) watch(p *cluster.Peer) {
+	m := &member{peer: p, pending: map[uint64]sim.Input{}}
+	r.honest = append(r.honest, m)
+	p.Observe = func(out *match.Output) {
+		if err := r.check(m, out); err != nil {
+			p.Fail(err)
+		}
+	}
+}
+
+// excuse frees a crashed peer from catching up.
+func (r *referee) excuse(peer int) { r.member(peer).crashed = true }
+
+// member returns nil for a liar.
+func (r *referee) member(peer int) *member {
+	for _, m := range r.honest {
+		if m.peer.Number() == peer {
+			return m
+		}
+	}
+	return nil
+}
+
+func (m *member) player() sim.Player { return sim.Player(m.peer.Number()) }
+func (m *member) mask() consensus.Mask {
+	return consensus.MaskOf(consensus.Member(m.peer.Number() - 1))
+}
+
+func (r *referee) record(round consensus.Round) *record {
+	if r.rounds[round] == nil {
+		r.rounds[round] = &record{timely: map[sim.Player]consensus.Mask{}}
+	}
+	return r.rounds[round]
+}
+
+// invariants are checked in this order: each relies on what those before it have noted.
+var invariants = []func(*referee, *member, *match.Output) error{
+	(*referee).checkClock,
+	(*referee).checkStanding,
+	(*referee).checkSeen,
+	(*referee).checkBeats,
+	(*referee).checkFinals,
+	(*referee).checkReceipts,
+}
+
+func (r *referee) check(m *member, out *match.Output) error {
+	for _, invariant := range invariants {
+		if err := invariant(r, m, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkClock allows for slew, skew, and the error of a round trip on a lopsided link.
+func (r *referee) checkClock(m *member, _ *match.Output) error {
+	before, elapsed := m.tick, r.cluster.Now()
+	if m.tick = m.peer.Tick(); m.tick < before {
+		return fmt.Errorf("its clock ran backwards, from tick %d to %d", before, m.tick)
+	}
+	if time.Duration(m.tick)*ms > elapsed+elapsed/10+time.Second {
+		return fmt.Errorf("its clock ran away, to tick %d", m.tick)
+	}
+	return nil
+}
+
+// checkStanding looks at the status only after a warning, since every accusation and desync comes with one.
+func (r *referee) checkStanding(m *member, out *match.Output) error {
+	if out.Err != nil {
+		return fmt.Errorf("it gave up: %w", out.Err)
+	}
+	if !slices.ContainsFunc(out.Notices, func(n match.Notice) bool { return n.Warning }) {
+		return nil
+	}
+	status := m.peer.Status()
+	for i, other := range status.Members {
+		if other.Liar && r.member(i+1) != nil {
+			return fmt.Errorf("it holds proof against peer %d, which is honest", i+1)
+		}
+	}
+	if status.Desyncs > 0 {
+		return fmt.Errorf("it reports a desync at tick %d", m.tick)
+	}
+	return nil
+}
+
+func (r *referee) checkSeen(m *member, out *match.Output) error {
+	for _, inputs := range [][]sim.Input{out.World.Seen, out.World.Withdrawn} {
+		for _, in := range inputs {
+			if roundOf(in.Tick) < m.open {
+				return fmt.Errorf("it changed round %d, which was final", roundOf(in.Tick))
+			}
+		}
+	}
+	for _, in := range out.World.Seen {
+		switch round := roundOf(in.Tick); {
+		case in.Kind == sim.Join:
+		case in.Player == m.player():
+			r.record(round).posted = append(r.record(round).posted, in)
+		case r.isForged(in):
+			return fmt.Errorf("it took an input for tick %d that player %d never posted", in.Tick, in.Player)
+		default:
+			r.noteHeld(m, round, in.Player)
+		}
+	}
+	return nil
+}
+
+func (r *referee) isForged(in sim.Input) bool {
+	return in.Kind != sim.Join && r.member(int(in.Player)) != nil && !holds(r.record(roundOf(in.Tick)).posted, in)
+}
+
+func (r *referee) noteHeld(m *member, round consensus.Round, sender sim.Player) {
+	if !m.pastCutoff(round) {
+		r.record(round).timely[sender] |= m.mask()
+	}
+}
+
+func (m *member) pastCutoff(round consensus.Round) bool {
+	return m.tick >= firstTick(round+1)+cutoffTicks
+}
+
+func holds(inputs []sim.Input, in sim.Input) bool {
+	return slices.ContainsFunc(inputs, func(other sim.Input) bool { return sameInput(in, other) })
+}
+
+func sameInput(a, b sim.Input) bool {
+	return a.Tick == b.Tick && a.Player == b.Player && a.Index == b.Index && a.Kind == b.Kind && bytes.Equal(a.Data, b.Data)
+}
+
+func (r *referee) leadingTick() (leading sim.Tick) {
+	for _, m := range r.honest {
+		leading = max(leading, m.tick)
+	}
+	return leading
+}
+
+// whoIsBehind returns nil once every honest peer that lives has finalized the goal, keeps up, and has its inputs kept.
+func (r *referee) whoIsBehind(goal sim.Tick) error {
+	goal = max(goal, r.leadingTick()-2*horizonTicks)
+	for _, m := range r.honest {
+		switch {
+		case m.crashed:
+		case firstTick(m.open) < goal:
+			return fmt.Errorf("peer %d, at tick %d, has not finalized round %d", m.peer.Number(), m.tick, m.open)
+		case m.dropping:
+			return fmt.Errorf("peer %d, at tick %d of %d, still has its inputs dropped", m.peer.Number(), m.tick, r.leadingTick())
+		}
+	}
+	return nil
+}
