@@ -34,3 +34,16 @@ func ExampleRun() {
 	// peer 3 lost inputs: false
 	// peer 4 lost inputs: true
 }
+
+func ExampleReadScenario() {
+	scenario, err := matchtest.ReadScenario(arena.Game, "../scenarios/blackout.toml")
+	if err != nil {
+		log.Fatal(err)
+	}
+	summary, err := matchtest.Run(arena.Game, scenario, 1)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("agree:", summary.Agree, "paused:", summary.Peers[0].PausedMS > 0)
+	// Output: agree: true paused: true
+}
