@@ -18,3 +18,6 @@ func (p *Peer) Tick() sim.Tick {
 
 // Fail stops the run, and blames the peer.
 func (p *Peer) Fail(err error) { p.cluster.fail(p, err) }
+
+// Open decodes a datagram and checks its signatures, as its receiver will.
+func (c *Cluster) Open(data []byte) (wire.Packet, error) { return c.opener.Open(data) }

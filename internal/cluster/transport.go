@@ -20,7 +20,7 @@ const (
 // transmit sends one datagram on each link that the message is meant for.
 func (p *process) transmit(message match.Message) {
 	from := p.peer
-	packet, err := wire.Open(from.cluster.verifier, message.Data)
+	packet, err := from.cluster.Open(message.Data)
 	if err != nil {
 		from.cluster.fail(from, fmt.Errorf("it sent what no peer would take: %w", err))
 		return
@@ -39,7 +39,7 @@ func (p *process) transmit(message match.Message) {
 
 // Send puts any bytes on the link to another peer, as if this one had sent them. It keeps data.
 func (p *Peer) Send(to *Peer, data []byte) {
-	packet, err := wire.Open(p.cluster.verifier, data)
+	packet, err := p.cluster.Open(data)
 	if err != nil {
 		packet = nil
 	}

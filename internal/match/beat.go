@@ -32,6 +32,7 @@ func (m *Match) beat() {
 	live := m.nearestLive()
 	m.repairLinks(live)
 	m.fetchRounds(live)
+	m.repeatProofs()
 	m.reportPause()
 	m.checkNotLeftBehind()
 	m.deadline = m.now + m.clock.untilRoundEnds(m.now)

@@ -44,12 +44,6 @@ func (m *Match) checkpoint(event Checkpointed) {
 	*m.checkpoints.own.slot(own.Tick), m.checkpoints.unsent = own, append(m.checkpoints.unsent, own)
 	m.out.Checkpoints = append(m.out.Checkpoints, own)
 	m.judgeCheckpoint(own.Tick)
-
-	for _, p := range m.peers { // again, for those whom a partition kept from it
-		if p.proof != nil {
-			m.spreadProof(p)
-		}
-	}
 }
 
 func (m *Match) takeClaim(p *peer, claim wire.Checkpoint) {

@@ -16,6 +16,7 @@
 //	finalize.go    from a decision to final inputs
 //	clock.go       match time; link.go measures the others' clocks
 //	repair.go      gaps, forwarding and repeats; fetch.go asks by round
+//	budget.go      how much each asker is sent
 //
 // Invariants:
 //

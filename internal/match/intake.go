@@ -20,7 +20,7 @@ type earlyBeat struct {
 func (m *Match) receive(from wire.Key, packet wire.Packet) {
 	switch packet := packet.(type) {
 	case *wire.Knock:
-		m.send(from, m.manifest)
+		m.within(m.budgetOf(m.peerOf(from)), func() { m.send(from, m.manifest) })
 	case wire.RelayedKnock, wire.Lobby, *wire.Manifest:
 		// From those who are a moment behind.
 	case *wire.Beat:
@@ -37,7 +37,7 @@ func (m *Match) receive(from wire.Key, packet wire.Packet) {
 		m.takeAnswer(from, packet)
 	default:
 		if asker := m.peerOf(from); asker != nil {
-			m.serve(asker, packet)
+			m.within(&asker.requests, func() { m.serve(asker, packet) })
 		} else {
 			m.discarded++
 		}
@@ -67,7 +67,7 @@ func (m *Match) takeBeat(from wire.Key, beat *wire.Beat) *peer {
 	case known == nil:
 		if p.beats.add(beat) {
 			p.heardAt = m.now
-			m.forward(p, beat, from)
+			m.within(&p.relays, func() { m.forward(p, beat, from) })
 		}
 	case known.Digest() == beat.Digest():
 		return p

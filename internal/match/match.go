@@ -36,6 +36,7 @@ type Match struct {
 	deadline  time.Duration
 	out       Output
 	discarded uint64
+	strangers budget
 
 	lobby *lobby // nil once the match has started, when the rest is set
 

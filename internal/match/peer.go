@@ -24,6 +24,9 @@ type peer struct {
 	repair  repair
 	claims  claims
 	proof   *wire.Proof // that it lies
+
+	requests budget // for what it asks of this peer
+	relays   budget // for passing on its beats, so that a flood of them is not multiplied
 }
 
 // report is how a member stood at its newest beat.

@@ -26,6 +26,16 @@ func (m *Match) accuse(proof wire.Proof) {
 	m.spreadProof(liar)
 }
 
+// repeatProofs sends every proof again once a second, paused or not. A member that lacks one goes on choosing the
+// liar's batch, which may leave the round without a quorum for any value.
+func (m *Match) repeatProofs() {
+	for _, p := range m.peers {
+		if p.proof != nil && m.pulse.number%roundsPerSecond == 0 {
+			m.spreadProof(p)
+		}
+	}
+}
+
 // spreadProof sends to each member in turn: pubsub would take a second peer's copy for a duplicate.
 func (m *Match) spreadProof(liar *peer) {
 	for _, p := range m.peers {

@@ -55,3 +55,11 @@ func TestALiarsSecondBeatStillCounts(t *testing.T) {
 	s.says("d", first).hasFinalized()
 	s.says("d", second).hasFinalized(value)
 }
+
+func TestBeatsOfAnotherMatchProveNothing(t *testing.T) {
+	one, another := wire.Beat{Match: wire.MatchID{1}, Number: 1}, wire.Beat{Match: wire.MatchID{1}, Number: 1, Open: 1}
+	s := newScript(t).hears('b', wire.Proof{A: one.Sign(signerOf('d')), B: another.Sign(signerOf('d'))})
+	if status := s.Status(s.now); status.Members[3].Liar || status.Discarded != 2 {
+		t.Errorf("it discarded %d beats, and reports %+v", status.Discarded, status.Members[3])
+	}
+}

@@ -38,12 +38,10 @@ type smuggler struct{}
 
 func (smuggler) tell(l *liar, to *cluster.Peer, truth *wire.Beat) {
 	l.send(to, truth)
-	d := l.dice(truth.Number)
-	if victim, newest := l.victim(d); newest != nil {
-		elsewhere := successor(newest)
-		elsewhere.Match[0]++
-		l.plant(to, d, newest, elsewhere.Sign(victim.Signer()))
-	}
+	l.frame(to, l.dice(truth.Number), func(victim *cluster.Peer, beat wire.Beat) *wire.Beat {
+		beat.Match[0]++
+		return beat.Sign(victim.Signer())
+	})
 }
 
 // forger signs beats in an honest member's name.
@@ -51,10 +49,9 @@ type forger struct{}
 
 func (forger) tell(l *liar, to *cluster.Peer, truth *wire.Beat) {
 	l.send(to, truth)
-	d := l.dice(truth.Number)
-	if victim, newest := l.victim(d); newest != nil {
-		l.plant(to, d, newest, successor(newest).Sign(impostor{l.peer.Signer(), victim.Key()}))
-	}
+	l.frame(to, l.dice(truth.Number), func(victim *cluster.Peer, beat wire.Beat) *wire.Beat {
+		return beat.Sign(impostor{l.peer.Signer(), victim.Key()})
+	})
 }
 
 type impostor struct {
@@ -64,21 +61,21 @@ type impostor struct {
 
 func (i impostor) Key() wire.Key { return i.claimed }
 
-// successor returns a false beat to follow a true one.
-func successor(beat *wire.Beat) wire.Beat {
-	next := draft(beat)
-	next.Number++
-	next.Batches = invented([]wire.Batch{{Round: consensus.Round(beat.Clock / ms / wire.TicksPerRound)}})
-	return next
-}
-
-// plant sends a false beat in one of the packets that can carry it.
-func (l *liar) plant(to *cluster.Peer, d dice, genuine, planted *wire.Beat) {
+// frame sends the beat that an honest member is about to sign, with a false batch, in some packet that can carry it.
+func (l *liar) frame(to *cluster.Peer, d dice, sign func(*cluster.Peer, wire.Beat) *wire.Beat) {
+	victim, genuine := l.victim(d)
+	if genuine == nil {
+		return
+	}
+	next, round := draft(genuine), consensus.Round(genuine.Clock/ms/wire.TicksPerRound)
+	next.Number, next.Batches = next.Number+1, invented([]wire.Batch{{Round: round}})
+	planted := sign(victim, next)
+	next.Batches = nil
 	l.send(to, pick(d, []wire.Packet{
 		planted,
 		wire.Beats{genuine, planted},
-		wire.Proof{A: genuine, B: planted},
-		wire.RoundAnswer{Round: planted.Batches[0].Round, Batches: wire.Beats{planted}, Votes: wire.Beats{planted}},
+		wire.Proof{A: planted, B: sign(victim, next)},
+		wire.RoundAnswer{Round: round, Batches: wire.Beats{planted}, Votes: wire.Beats{planted}},
 	}))
 }
 

@@ -24,7 +24,8 @@ func (r *referee) checkBeats(m *member, out *match.Output) error {
 		if message.To != (wire.Key{}) {
 			continue
 		}
-		if beat, ok := reopen(message.Data).(*wire.Beat); ok {
+		packet, _ := r.cluster.Open(message.Data) // the cluster fails if this does
+		if beat, ok := packet.(*wire.Beat); ok {
 			if err := r.checkBeat(m, beat); err != nil {
 				return err
 			}

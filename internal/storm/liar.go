@@ -51,16 +51,12 @@ func newLiar(s *storm, planned plannedLiar) *liar {
 func telling(lie lie) func(*liar) {
 	return func(l *liar) {
 		_, silent := lie.(mute)
-		var lastData []byte
-		var last wire.Packet
 		l.peer.Tamper = func(to *cluster.Peer, data []byte) []byte {
-			if !slices.Equal(data, lastData) { // one beat goes out on many links
-				lastData, last = data, reopen(data)
-			}
-			if beat, ok := last.(*wire.Beat); ok && l.signed(beat) {
+			packet, _ := l.storm.cluster.Open(data) // the cluster fails if this does
+			if beat, ok := packet.(*wire.Beat); ok && l.signed(beat) {
 				lie.tell(l, to, beat)
 			} else if !silent {
-				return l.censor(last)
+				return l.censor(packet)
 			}
 			return nil
 		}
@@ -121,16 +117,3 @@ func draft(beat *wire.Beat) wire.Beat {
 	copied.Batches, copied.Votes = slices.Clone(beat.Batches), slices.Clone(beat.Votes)
 	return copied
 }
-
-// reopen decodes what a match has sent. The cluster checks its signatures.
-func reopen(data []byte) wire.Packet {
-	packet, err := wire.Open(credulous{}, data)
-	if err != nil {
-		panic(err)
-	}
-	return packet
-}
-
-type credulous struct{}
-
-func (credulous) Verify(wire.Key, []byte, wire.Signature) bool { return true }

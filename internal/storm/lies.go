@@ -6,6 +6,7 @@ import (
 
 	"github.com/thermocline/thermocline/consensus"
 	"github.com/thermocline/thermocline/internal/cluster"
+	"github.com/thermocline/thermocline/internal/virtual"
 	"github.com/thermocline/thermocline/internal/wire"
 )
 
@@ -62,7 +63,8 @@ func (whisperer) tell(l *liar, to *cluster.Peer, truth *wire.Beat) {
 type straddler struct{}
 
 func (straddler) tell(l *liar, to *cluster.Peer, truth *wire.Beat) {
-	wait := cutoffTicks*ms - l.storm.plan.calm.Delay
+	link, _ := l.storm.cluster.Network.Link(virtual.Host(l.peer.Number()), virtual.Host(to.Number()))
+	wait := cutoffTicks*ms - link.Delay
 	if margin := l.dice(truth.Number).between(0, 30*ms); l.favours(to, truth) {
 		wait -= margin
 	} else {

@@ -8,13 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/thermocline/thermocline/consensus"
 	"github.com/thermocline/thermocline/internal/virtual"
 )
 
 const maxFaults = 8
 
-// plan is all that a seed stands for. Its times count from tick 0.
+// plan is all that a seed stands for. Its times count from when all peers have started.
 type plan struct {
 	seed               uint64
 	players, witnesses int
@@ -45,10 +44,10 @@ func newPlan(config Config, seed uint64) plan {
 	}
 	p.players = members - p.witnesses
 	p.calm = virtual.Link{Delay: p.between(ms, 70*ms), Jitter: p.between(0, 10*ms)}
-	p.stormy = p.between(1500*ms, 4000*ms)
-	p.expendable = p.shuffledPeers()[:members-consensus.Quorum(members)]
+	p.stormy = p.between(1000*ms, 3000*ms)
+	p.expendable = p.shuffledPeers()[:members-quorum(members)]
 
-	liars := consensus.MaxLiars(members)
+	liars := maxLiars(members)
 	if p.oneIn(4) {
 		liars = p.IntN(liars + 1)
 	}

@@ -19,6 +19,9 @@ const (
 	horizonTicks = 500
 )
 
+func maxLiars(members int) int { return (members - 1) / 3 }
+func quorum(members int) int   { return (members+maxLiars(members))/2 + 1 }
+
 func firstTick(round consensus.Round) sim.Tick { return sim.Tick(round) * wire.TicksPerRound }
 func roundOf(tick sim.Tick) consensus.Round    { return consensus.Round(tick / wire.TicksPerRound) }
 
@@ -55,7 +58,7 @@ type record struct {
 }
 
 func newReferee(c *cluster.Cluster, members, liars int) *referee {
-	return &referee{cluster: c, rounds: map[consensus.Round]*record{}, backing: consensus.Quorum(members) - liars}
+	return &referee{cluster: c, rounds: map[consensus.Round]*record{}, backing: quorum(members) - liars}
 }
 
 func (r *referee) watch(p *cluster.Peer) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/thermocline/thermocline/api"
@@ -86,6 +87,10 @@ func (s *storm) play() (err error) {
 	if err := s.cluster.Gather(); err != nil {
 		return err
 	}
+	// A joiner trusts its contact alone, so until it has the manifest nothing is promised.
+	if err := s.cluster.Await(time.Second, s.allStarted); err != nil {
+		return fmt.Errorf("waiting for all to start: %w", err)
+	}
 	for _, f := range s.plan.faults {
 		s.cluster.After(f.at, func() { f.apply(s) })
 	}
@@ -96,6 +101,10 @@ func (s *storm) play() (err error) {
 		return err
 	}
 	return s.calm()
+}
+
+func (s *storm) allStarted() bool {
+	return !slices.ContainsFunc(s.peers, func(p *cluster.Peer) bool { return p.Status().Match == nil })
 }
 
 // calm ends every fault but crashes and lies, and waits for the honest peers to catch up.

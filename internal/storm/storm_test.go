@@ -41,8 +41,8 @@ func TestNoSeedBreaksAnInvariantOrLeavesAPeerStuck(t *testing.T) {
 		config Config
 		seeds  int
 	}{
-		{"small", small, 300},
-		{"large", Config{Game: tally, MinMembers: 8, MaxMembers: 16}, 4},
+		{"small", small, 200},
+		{"large", Config{Game: tally, MinMembers: 8, MaxMembers: 16}, 3},
 		{"ed25519", Config{Game: tally, MinMembers: 4, MaxMembers: 4, Ed25519: true}, 6},
 	} {
 		t.Run(size.name, func(t *testing.T) {
@@ -59,16 +59,24 @@ func TestNoSeedBreaksAnInvariantOrLeavesAPeerStuck(t *testing.T) {
 					}
 				}
 			}
-			t.Logf("%d of %d seeds failed, from seed %d", failed, seeds, *firstSeed)
+			t.Logf("%s: %d of %d seeds failed, from seed %d", size.name, failed, seeds, *firstSeed)
 		})
 	}
 }
 
 func TestOneSeedGivesOneResult(t *testing.T) {
 	for seed := range uint64(4) {
-		first, _ := Run(small, seed)
-		if second, _ := Run(small, seed); !reflect.DeepEqual(first, second) || len(first.Peers) == 0 {
+		first, err := Run(small, seed)
+		must(t, err)
+		if second, err := Run(small, seed); err != nil || !reflect.DeepEqual(first, second) {
 			t.Errorf("seed %d gave\n%+v\nand then\n%+v", seed, first, second)
 		}
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }

@@ -62,11 +62,13 @@ func nested[P Packet](r *reader, verifier Verifier, want kind, limit int, read f
 }
 
 // Open decodes a packet and checks every signature in it. The packet keeps data.
-func Open(verifier Verifier, data []byte) (Packet, error) {
+func Open(verifier Verifier, data []byte) (Packet, error) { return open(verifier, nil, data) }
+
+func open(verifier Verifier, recent *recentBeats, data []byte) (Packet, error) {
 	if len(data) > MaxPacketBytes {
 		return nil, fmt.Errorf("bad packet: %d bytes are more than %d", len(data), MaxPacketBytes)
 	}
-	r := &reader{rest: data}
+	r := &reader{rest: data, recent: recent}
 	packet := readPacket(r, verifier, data)
 	if err := r.end(); err != nil {
 		return nil, fmt.Errorf("bad packet: %w", err)

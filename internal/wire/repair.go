@@ -1,7 +1,9 @@
 package wire
 
 import (
+	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/thermocline/thermocline/consensus"
 )
@@ -26,6 +28,11 @@ func (b Beats) Bytes() []byte {
 }
 
 func (w *writer) beats(beats []*Beat) {
+	size := 1
+	for _, beat := range beats {
+		size += binary.MaxVarintLen16 + len(beat.raw)
+	}
+	w.buf = slices.Grow(w.buf, size)
 	w.count(len(beats))
 	for _, beat := range beats {
 		w.sized(beat.raw)
@@ -33,7 +40,16 @@ func (w *writer) beats(beats []*Beat) {
 }
 
 func (r *reader) beat(verifier Verifier) *Beat {
-	return nested(r, verifier, kindBeat, MaxBeatBytes, readBeat)
+	ahead := *r
+	if beat := r.recent.find(ahead.sized("size of an inner packet", MaxBeatBytes)); beat != nil {
+		*r = ahead
+		return beat
+	}
+	beat := nested(r, verifier, kindBeat, MaxBeatBytes, readBeat)
+	if r.err == nil {
+		r.recent.keep(beat)
+	}
+	return beat
 }
 
 func (r *reader) beats(verifier Verifier, limit int) []*Beat {

@@ -1,0 +1,54 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/binary"
+)
+
+// rememberedBeats is some five seconds of the largest match.
+const rememberedBeats = 4096
+
+// Opener opens packets as [Open] does, but neither decodes nor verifies again a beat that it has lately opened.
+// Repair carries the same beats many times over. It is not safe for concurrent use.
+type Opener struct {
+	verifier Verifier
+	recent   recentBeats
+}
+
+// NewOpener returns an Opener that remembers nothing yet.
+func NewOpener(verifier Verifier) *Opener { return &Opener{verifier: verifier} }
+
+// Open is like the function of that name. Packets may share their beats.
+func (o *Opener) Open(data []byte) (Packet, error) {
+	if beat := o.recent.find(data); beat != nil {
+		return beat, nil
+	}
+	packet, err := open(o.verifier, &o.recent, data)
+	if beat, ok := packet.(*Beat); ok {
+		o.recent.keep(beat)
+	}
+	return packet, err
+}
+
+// recentBeats files sound beats by their signatures, and finds one only by all of its bytes. Nil keeps none.
+type recentBeats [rememberedBeats]*Beat
+
+func (r *recentBeats) slot(data []byte) **Beat {
+	return &r[binary.LittleEndian.Uint32(data[len(data)-len(Signature{}):])%rememberedBeats]
+}
+
+func (r *recentBeats) find(data []byte) *Beat {
+	if r == nil || len(data) < len(Signature{}) {
+		return nil
+	}
+	if beat := *r.slot(data); beat != nil && bytes.Equal(beat.raw, data) {
+		return beat
+	}
+	return nil
+}
+
+func (r *recentBeats) keep(beat *Beat) {
+	if r != nil {
+		*r.slot(beat.raw) = beat
+	}
+}
