@@ -55,13 +55,13 @@ type search struct {
 // run visits every state, and returns a schedule after which two members can decide differently, or "".
 func (s *search) run() string {
 	s.visit(node{})
-	for i := 0; i < len(s.nodes); i++ {
+	for i := int32(0); int(i) < len(s.nodes); i++ { // it grows meanwhile
 		const firstValue = 0x55555555 // the values take turns in model.prevotes
 		decidable := s.decidable(s.nodes[i].state)
 		if s.decided |= decidable; decidable&firstValue != 0 && decidable&^firstValue != 0 {
 			return s.schedule(s.nodes[i])
 		}
-		s.expand(int32(i))
+		s.expand(i)
 	}
 	return ""
 }
