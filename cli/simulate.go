@@ -50,7 +50,7 @@ func (a *app) simulate(ctx context.Context, path string, f simulateFlags) error 
 		return usageError{err}
 	}
 	play := func(seed uint64) (api.Summary, error) { return matchtest.Run(a.game, scenario, seed) }
-	report := seedReport{app: a, path: path, rows: f.seeds > 1 && !a.json}
+	report := seedReport{app: a, path: path, seeds: f.seeds, rows: f.seeds > 1 && !a.json}
 	for result := range playSeeds(ctx, f, play) {
 		if errors.Is(result.err, matchtest.ErrInvalidScenario) {
 			return usageError{result.err}

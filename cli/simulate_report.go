@@ -2,8 +2,10 @@ package cli
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/internal/summary"
 )
 
 // The columns have fixed widths, so that each row can be printed as its seed ends.
@@ -11,9 +13,10 @@ const seedRowFormat = "%-6v  %-8v  %-11v  %-10v  %-6v  %-7v  %-7v  %v\n"
 
 // seedReport prints the results of a scenario's seeds as they come, and keeps the first failure.
 type seedReport struct {
-	app  *app
-	path string
-	rows bool // one for each seed, in place of its whole summary
+	app   *app
+	path  string
+	seeds uint64
+	rows  bool // one for each seed, in place of its whole summary
 
 	played, failed uint64
 	firstFailure   seedResult
@@ -25,6 +28,10 @@ func (r *seedReport) add(result seedResult) error {
 		if r.failed++; r.failed == 1 {
 			r.firstFailure = result
 		}
+	}
+	if brokeOff := result.err != nil && result.summary.Agree; brokeOff && !r.rows && !r.app.json {
+		_, err := fmt.Fprint(r.app.stdout, summary.PeerTable(result.summary.Peers)) // a verdict would read as a pass
+		return err
 	}
 	if !r.rows {
 		return r.app.printSummary(result.summary)
@@ -46,7 +53,11 @@ func (r *seedReport) close() error {
 		}
 		return fmt.Errorf("%w\nTo repeat it: %s simulate %s --seed %d", err, programName(), shellWord(r.path), r.firstFailure.summary.Seed)
 	}
-	if !r.rows || r.played == 0 {
+	if r.played < r.seeds {
+		r.app.log.Warn().Msgf("stopped after %d of %d seeds", r.played, r.seeds)
+		return nil
+	}
+	if !r.rows {
 		return nil
 	}
 	_, err := fmt.Fprintf(r.app.stdout, "\nAll peers agree in %d of %[1]d seeds. Inputs are sums, and the other figures those of the worst peer.\n", r.played)
@@ -74,5 +85,5 @@ func seedRow(result seedResult) string {
 		verdict = "FAILED"
 	}
 	return fmt.Sprintf(seedRowFormat, result.summary.Seed, verdict, result.summary.CheckpointsCompared,
-		fmt.Sprintf("%.2f%%", 100*onTime), worst.FinalityMS.P99, worst.Inputs.Final, worst.Inputs.Dropped, worst.PausedMS)
+		fmt.Sprintf("%.2f%%", math.Floor(10_000*onTime)/100), worst.FinalityMS.P99, worst.Inputs.Final, worst.Inputs.Dropped, worst.PausedMS)
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rs/zerolog"
+
 	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/arena"
 )
@@ -47,6 +49,7 @@ func TestASeedPrintsTheSameBytesAloneAndAmongOthers(t *testing.T) {
 
 func TestSimulateSaysWhatHappenedAndExitsByIt(t *testing.T) {
 	const unreachable = "peers = 2\nduration = \"1s\"\n[network]\ndelay = \"1h\"\n"
+	const twin = "peers = 4\nduration = \"2s\"\n[[event]]\nat = \"0s\"\ndo = \"twin\"\npeer = 2\n"
 	for _, test := range []struct {
 		scenario, line string
 		code           int
@@ -54,6 +57,10 @@ func TestSimulateSaysWhatHappenedAndExitsByIt(t *testing.T) {
 	}{
 		{shortScenario, "s.toml", exitDone, "All peers agree on every final round and on 1 checkpoint."},
 		{shortScenario, "s.toml --seeds 2", exitDone, "\n2       agree     1            100.00%"},
+		{twin, "s.toml", exitDone, "Peer 2 lied: the proof is with 3 of the other 3.\nAll peers agree"},
+		{strings.Replace(twin, "4", "2", 1), "s.toml", exitDone, "no two peers were compared"},
+		{strings.Replace(twin, "4", "3", 1), "s.toml", exitFailed, "of 3 members 0 may lie"},
+		{"peers = 2\nduration = '1s'\nevent = [{at='0s', do='crash', peer=1}, {at='0s', do='crash', peer=2}]", "s.toml", exitDone, "No peer is left."},
 		{unreachable, "s.toml --seed 3 --seeds 2", exitFailed, "2 of 2 seeds failed, first seed 3: "},
 		{unreachable, "s.toml --seed 3 --json", exitFailed, " simulate s.toml --seed 3\n"},
 		{shortScenario + "los = 0.1", "s.toml", exitUsage, `s.toml: network: unknown key "los"; did you mean "loss"?`},
@@ -96,6 +103,20 @@ func TestASignalDoesNotWaitForALongSeed(t *testing.T) {
 		return api.Summary{}, nil
 	}) {
 		t.Errorf("it gave %+v", result)
+	}
+}
+
+func TestARunThatWasStoppedOrBrokeOffDoesNotReadAsAPass(t *testing.T) {
+	for want, result := range map[string]seedResult{
+		"stopped after 1 of 5 seeds": {summary: api.Summary{Agree: true}},
+		"PEER":                       {summary: api.Summary{Agree: true}, err: errors.New("a bot broke")},
+	} {
+		var out strings.Builder
+		report := seedReport{app: &app{stdout: &out, log: zerolog.New(&out)}, seeds: 5, rows: result.err == nil}
+		err := errors.Join(report.add(result), report.close())
+		if text := out.String(); (err == nil) != (result.err == nil) || !strings.Contains(text, want) || strings.Contains(text, "All peers") {
+			t.Errorf("it printed\n%sand gave the error %v", text, err)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/consensus"
 	"github.com/thermocline/thermocline/internal/cluster"
 	"github.com/thermocline/thermocline/internal/virtual"
 	"github.com/thermocline/thermocline/internal/wire"
@@ -20,9 +21,23 @@ func Run(game *sim.Game, scenario Scenario, seed uint64) (api.Summary, error) {
 		return api.Summary{}, fmt.Errorf("%w: %w", ErrInvalidScenario, err)
 	}
 	if err = scenario.play(c); err != nil {
-		err = fmt.Errorf("seed %d: %w", seed, err)
+		err = fmt.Errorf("seed %d: %w%s", seed, err, beyondThePromise(c.Peers()))
 	}
 	return c.Summary(), err
+}
+
+// beyondThePromise explains a failure that more liars than the protocol bears may have caused, and is otherwise empty.
+func beyondThePromise(peers []*cluster.Peer) string {
+	twins, borne := 0, consensus.MaxLiars(len(peers))
+	for _, p := range peers {
+		if p.IsTwin() {
+			twins++
+		}
+	}
+	if twins <= borne {
+		return ""
+	}
+	return fmt.Sprintf(" (of %d members %d may lie, and the scenario makes a twin of %d)", len(peers), borne, twins)
 }
 
 func (s Scenario) setUp(game *sim.Game, seed uint64) (*cluster.Cluster, error) {

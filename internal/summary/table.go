@@ -3,6 +3,7 @@ package summary
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -12,9 +13,9 @@ import (
 
 const shownHashDigits = 8
 
-// Text returns a summary for people: the peers, the players and the verdict.
+// Text returns a summary for people: the peers, the players, any liars and the verdict.
 func Text(summary api.Summary) string {
-	return PeerTable(summary.Peers) + "\n" + playerTable(summary.Players) + verdict(summary) + "\n"
+	return PeerTable(summary.Peers) + "\n" + playerTable(summary.Players) + liarLines(summary.Peers) + verdict(summary) + "\n"
 }
 
 // PeerTable returns a heading and a line for each peer, which fit in 100 columns for the first hours of a match.
@@ -51,14 +52,44 @@ func playerTable(players []json.RawMessage) string {
 	return align(rows) + "\n"
 }
 
+// liarLines names each peer that is proven to lie, and says how many hold the proof.
+func liarLines(peers []api.PeerSummary) string {
+	var lines strings.Builder
+	for _, suspect := range peers {
+		holders := 0
+		for _, p := range peers {
+			if p.Peer != suspect.Peer && slices.Contains(p.Liars, suspect.Peer) {
+				holders++
+			}
+		}
+		if holders > 0 {
+			fmt.Fprintf(&lines, "Peer %d lied: the proof is with %d of the other %d.\n", suspect.Peer, holders, len(peers)-1)
+		}
+	}
+	return lines.String()
+}
+
 func verdict(summary api.Summary) string {
+	honest, crashed := 0, 0
+	for _, p := range summary.Peers {
+		if p.State != api.Twin {
+			honest++
+		}
+		if p.State == api.Crashed {
+			crashed++
+		}
+	}
 	switch {
 	case !summary.Agree:
 		return "The peers DISAGREE."
 	case len(summary.Peers) == 1:
 		return "One peer has nobody to disagree with."
+	case honest < 2:
+		return "Twins do not count, so no two peers were compared."
+	case crashed == honest:
+		return "No peer is left. Until they crashed, they agreed."
 	case summary.CheckpointsCompared == 0:
-		return "All peers agree on every final round. The match was too short to compare a checkpoint."
+		return "All peers agree on every final round. No two came far enough to compare a checkpoint."
 	case summary.CheckpointsCompared == 1:
 		return "All peers agree on every final round and on 1 checkpoint."
 	default:
