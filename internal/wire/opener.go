@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 )
 
-// rememberedBeats is some five seconds of the largest match.
-const rememberedBeats = 4096
+// rememberedBeats is over two seconds of the largest match.
+const rememberedBeats = 2048
 
 // Opener opens packets as [Open] does, but neither decodes nor verifies again a beat that it has lately opened.
 // Repair carries the same beats many times over. It is not safe for concurrent use.
