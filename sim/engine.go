@@ -41,6 +41,7 @@ type Engine struct {
 	checkpoints []Checkpoint
 	divergences []Divergence
 	effects     *effectBook // nil unless watched
+	capturer    capturer
 }
 
 // Stats counts what an engine has done.

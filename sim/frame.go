@@ -56,6 +56,7 @@ func (e *Engine) advanceBottom(to Tick) error {
 		if b.tick%CheckpointTicks == 0 {
 			enqueue(&e.checkpoints, Checkpoint{b.tick, b.hash(), e.rules.playersJSON(b.layer())}, maxCheckpoints)
 		}
+		e.captureIfDue()
 	}
 	return nil
 }
