@@ -12,6 +12,8 @@ var (
 	ErrNotRunning = errors.New("the peer is not running a match")
 	// ErrNotPlayer is answered with 409.
 	ErrNotPlayer = errors.New("the peer is not a player")
+	// ErrNotPaused is answered with 409.
+	ErrNotPaused = errors.New("the match is not paused, and only a paused one can be continued")
 	// ErrTooManyInputs is answered with 429.
 	ErrTooManyInputs = errors.New("too many inputs: a player may send 1,000 a second, and 1 KiB of them a round")
 	// ErrStopped is answered with 503.

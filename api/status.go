@@ -44,6 +44,7 @@ type Status struct {
 	Tick       sim.Tick        `json:"tick"`
 	Layers     List[Layer]     `json:"layers"` // those alive now, Bottom first
 	Members    List[Member]    `json:"members"`
+	Awaited    List[string]    `json:"awaited"` // the names of the members that a paused match waits for
 	Rounds     Rounds          `json:"rounds"`
 	Inputs     Inputs          `json:"inputs"`
 	Surfacings Surfacings      `json:"surfacings"`

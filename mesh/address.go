@@ -17,15 +17,17 @@ import (
 
 // addresses is what a Config's addresses mean.
 type addresses struct {
-	listen    []listenAddr
-	announce  []ma.Multiaddr
-	bootstrap []peer.AddrInfo
-	confined  bool // the user has named nothing but loopback
+	listen     []listenAddr
+	announce   []ma.Multiaddr
+	bootstrap  []peer.AddrInfo
+	remembered []peer.AddrInfo
+	confined   bool // the user has named nothing but loopback
 }
 
 type listenAddr struct {
-	addr     ma.Multiaddr
-	optional bool // the IPv6 half of "all interfaces", which a machine may lack
+	addr       ma.Multiaddr
+	optional   bool // the IPv6 half of "all interfaces", which a machine may lack
+	remembered bool // from a Memory
 }
 
 func parseAddresses(config Config, self peer.ID) (addresses, error) {
@@ -54,6 +56,7 @@ func parseAddresses(config Config, self peer.ID) (addresses, error) {
 		a.bootstrap = addPeerAddr(a.bootstrap, id, addr)
 		a.confined = a.confined && manet.IsIPLoopback(addr)
 	}
+	a.recall(config.Memory, self)
 	switch {
 	case len(a.listen) > 0:
 	case a.confined:
@@ -132,8 +135,8 @@ func bothTransports(ip netip.Addr, port uint16, optional bool) []listenAddr {
 		family = "ip4"
 	}
 	return []listenAddr{
-		{ma.StringCast(fmt.Sprintf("/%s/%s/udp/%d/quic-v1", family, ip, port)), optional},
-		{ma.StringCast(fmt.Sprintf("/%s/%s/tcp/%d", family, ip, port)), optional},
+		{addr: ma.StringCast(fmt.Sprintf("/%s/%s/udp/%d/quic-v1", family, ip, port)), optional: optional},
+		{addr: ma.StringCast(fmt.Sprintf("/%s/%s/tcp/%d", family, ip, port)), optional: optional},
 	}
 }
 

@@ -26,6 +26,9 @@ type Config struct {
 	// Bootstrap holds the multiaddrs, ending in /p2p/ID, that Join dials.
 	Bootstrap []string
 
+	// Memory is what [Mesh.Memory] gave in an earlier run, if there was one.
+	Memory Memory
+
 	// Delay holds back, in order, all that is sent and all that Handler is told.
 	Delay time.Duration
 

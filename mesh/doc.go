@@ -1,7 +1,7 @@
 // Package mesh moves bytes between the peers of a match, over libp2p.
 //
 // It owns the sockets, finds every peer from the address of one, and keeps a
-// link to each. [Mesh.Publish] reaches all neighbours by pubsub and [Mesh.Send]
+// link to each. [Mesh.Publish] reaches all subscribed neighbours by pubsub and [Mesh.Send]
 // one of them by a direct stream. It knows nothing of what the bytes mean, and
 // imports nothing else of the project.
 //

@@ -17,10 +17,11 @@ const linkProtocol = "/thermocline/link/1"
 type frameKind byte
 
 const (
-	frameData      frameKind = iota // a message for the handler
-	framePeers                      // the sender's addresses and its neighbours'; always first
-	frameKeepalive                  // no body
-	frameGoodbye                    // no body; the sender has left and is not to be redialled
+	frameData         frameKind = iota // a message for the handler
+	framePeers                         // the sender's addresses and its neighbours'; always first
+	frameKeepalive                     // no body
+	frameGoodbye                       // no body; the sender has left and is not to be redialled
+	frameUnsubscribed                  // no body; a keepalive from a peer that wants nothing published
 )
 
 func newFrame(kind frameKind, body []byte) []byte {

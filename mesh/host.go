@@ -89,12 +89,16 @@ func newResourceManager() (network.ResourceManager, error) {
 }
 
 // listen opens the addresses one by one: libp2p is content if any of them opens.
-func listen(h host.Host, addrs []listenAddr) error {
+func (m *Mesh) listen() error {
+	addrs := m.addrs.listen
 	for i, l := range addrs {
 		if slices.ContainsFunc(addrs[:i], func(earlier listenAddr) bool { return earlier.addr.Equal(l.addr) }) {
 			continue
 		}
-		if err := swarmOf(h).AddListenAddr(l.addr); err != nil && !l.optional {
+		err := swarmOf(m.host).AddListenAddr(l.addr)
+		if err != nil && l.remembered && swarmOf(m.host).AddListenAddr(onFreePort(l.addr)) == nil {
+			m.log.Warn().Stringer("address", l.addr).Err(rootCause(err)).Msg("cannot listen where this peer did before, so its address has changed")
+		} else if err != nil && !l.optional {
 			return fmt.Errorf("cannot listen on %s: %w; choose another address or port", l.addr, rootCause(err))
 		}
 	}

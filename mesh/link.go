@@ -30,12 +30,14 @@ type link struct {
 	budget  byteBudget
 
 	// Guarded by Mesh.mu.
-	inbound      network.Stream // the link is up while this is set
-	downSince    time.Time
-	connected    bool // what the handler was last told
-	faultyChecks int  // by the watchdog, in a row
-	ownAddrs     []ma.Multiaddr
-	hearsayAddrs []ma.Multiaddr // from a neighbour; never displace the peer's own word
+	inbound         network.Stream // the link is up while this is set
+	downSince       time.Time
+	connected       bool // what the handler was last told
+	faultyChecks    int  // by the watchdog, in a row
+	ownAddrs        []ma.Multiaddr
+	hearsayAddrs    []ma.Multiaddr // from a neighbour; never displace the peer's own word
+	rememberedAddrs []ma.Multiaddr // from an earlier run
+	unsubscribed    bool           // it wants nothing that is published
 }
 
 func (l *link) enqueue(frame []byte) bool {
@@ -161,7 +163,7 @@ func (m *Mesh) report(l *link, connected bool) {
 func (m *Mesh) dialInfo(l *link) peer.AddrInfo {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return peer.AddrInfo{ID: l.id, Addrs: slices.Concat(l.ownAddrs, l.hearsayAddrs)}
+	return peer.AddrInfo{ID: l.id, Addrs: slices.Concat(l.ownAddrs, l.hearsayAddrs, l.rememberedAddrs)}
 }
 
 // sayGoodbye queues a goodbye behind all that was sent, and returns the links

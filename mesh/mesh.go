@@ -57,6 +57,10 @@ type Mesh struct {
 	closeOnce  func() error
 	releaseLog func()
 
+	subscribing sync.Mutex
+	subscribed  atomic.Bool
+	unsubscribe pubsub.RelayCancelFunc
+
 	mu           sync.Mutex
 	links        map[Key]*link
 	linksVersion uint64 // rises when there is news for the peer exchange
@@ -105,7 +109,11 @@ func (m *Mesh) start() error {
 	m.tasks.Go(func() { m.incoming.run(m.ctx) })
 	m.tasks.Go(m.watchLinks)
 	m.host.SetStreamHandler(linkProtocol, m.readStream)
-	return listen(m.host, m.addrs.listen)
+	if err := m.listen(); err != nil {
+		return err
+	}
+	m.dialRemembered()
+	return nil
 }
 
 // Addrs returns the multiaddrs, ending in /p2p/ID, that others can give as

@@ -52,9 +52,7 @@ func (m *Mesh) joinTopic() error {
 	if m.topic, err = router.Join(topicName); err != nil {
 		return err
 	}
-	// The validator takes the messages, so the topic needs no subscription to drain.
-	_, err = m.topic.Relay()
-	return err
+	return m.SetSubscribed(true)
 }
 
 // contentID names a message by its bytes. An id that the sender chose would let
@@ -64,14 +62,14 @@ func contentID(message *pb.Message) string {
 	return string(sum[:])
 }
 
-var subscribed = []*pb.RPC_SubOpts{{Topicid: new(topicName), Subscribe: new(true)}}
+var subscription = []*pb.RPC_SubOpts{{Topicid: new(topicName), Subscribe: new(true)}}
 
 // relistPublisher takes publishing as subscribing. Pubsub drops a peer from the
 // topic when an old stream to it closes, even if it has subscribed on a new one,
 // and the peer has no cause to subscribe again.
 func relistPublisher(_ peer.ID, rpc *pubsub.RPC) error {
 	if len(rpc.Publish) > 0 && len(rpc.Subscriptions) == 0 {
-		rpc.Subscriptions = subscribed
+		rpc.Subscriptions = subscription
 	}
 	return nil
 }
@@ -96,13 +94,19 @@ func (m *Mesh) receivePublished(_ context.Context, from peer.ID, message *pubsub
 // publish hands data to pubsub. Pubsub silently skips a peer that the topic
 // does not list, as when a link is new, so such a peer gets it directly.
 func (m *Mesh) publish(data []byte) {
-	listed := m.topic.ListPeers()
+	subscribed := m.subscribed.Load()
+	var listed []peer.ID
+	if subscribed { // else publishing by pubsub would be taken for subscribing
+		listed = m.topic.ListPeers()
+	}
 	m.mu.Lock()
 	for _, l := range m.links {
-		if l.usable() && !slices.Contains(listed, l.id) {
+		if l.usable() && !l.unsubscribed && !slices.Contains(listed, l.id) {
 			m.traffic.countDropUnless(l.enqueue(newFrame(frameData, data)))
 		}
 	}
 	m.mu.Unlock()
-	m.traffic.countDropUnless(m.topic.Publish(m.ctx, data) == nil)
+	if subscribed {
+		m.traffic.countDropUnless(m.topic.Publish(m.ctx, data) == nil)
+	}
 }

@@ -86,7 +86,8 @@ func (m *Mesh) readFrames(l *link, stream network.Stream) error {
 			if err := m.learnPeers(l, stream.Conn().RemoteMultiaddr(), body); err != nil {
 				return err
 			}
-		case frameKeepalive:
+		case frameKeepalive, frameUnsubscribed:
+			m.noteSubscription(l, kind == frameKeepalive)
 		case frameGoodbye:
 			return errGoodbye
 		default:

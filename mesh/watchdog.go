@@ -35,7 +35,7 @@ func (m *Mesh) checkLinks(listed []peer.ID) (mute []peer.ID) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, l := range m.links {
-		works := l.inbound != nil && slices.Contains(listed, l.id)
+		works := l.inbound != nil && (l.unsubscribed || slices.Contains(listed, l.id))
 		if works || !slices.Contains(connected, l.id) {
 			l.faultyChecks = 0
 		} else if l.faultyChecks++; l.faultyChecks >= maxFaultyChecks {
@@ -48,7 +48,7 @@ func (m *Mesh) checkLinks(listed []peer.ID) (mute []peer.ID) {
 			m.report(l, false)
 			m.traffic.dropped.Add(l.discardQueue())
 		}
-		if down >= forgetAfter || (down >= forgetStrangerAfter && !l.wasGreeted()) {
+		if down >= forgetAfter || (down >= forgetStrangerAfter && !l.wasGreeted() && l.rememberedAddrs == nil) {
 			m.forget(l)
 		}
 	}

@@ -74,7 +74,7 @@ func (m *Mesh) writeStream(l *link, stream network.Stream) error {
 	defer keepalive.Stop()
 
 	var told peersTold
-	frame := m.peersFrame(&told)
+	frame := append(m.peersFrame(&told), m.keepaliveFrame()...)
 	for {
 		if err := stream.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
 			return err
@@ -86,9 +86,7 @@ func (m *Mesh) writeStream(l *link, stream network.Stream) error {
 		case frame = <-l.frames:
 			l.budget.release(len(frame))
 		case <-keepalive.C:
-			if frame = m.peersFrame(&told); frame == nil {
-				frame = newFrame(frameKeepalive, nil)
-			}
+			frame = append(m.peersFrame(&told), m.keepaliveFrame()...)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

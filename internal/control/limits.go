@@ -21,7 +21,7 @@ const (
 	readTimeout     = 10 * time.Second
 	writeTimeout    = 30 * time.Second
 	idleTimeout     = time.Minute
-	shutdownTimeout = time.Second
+	shutdownTimeout = 300 * time.Millisecond // what leaving the match spares of five seconds
 
 	portsToTry = 100 // from the default port up
 )

@@ -34,7 +34,7 @@ func explain(err error) (status int, text string) {
 		return http.StatusBadRequest, err.Error()
 	case errors.Is(err, api.ErrUnknownInput):
 		return http.StatusNotFound, err.Error()
-	case errors.Is(err, api.ErrNotRunning), errors.Is(err, api.ErrNotPlayer):
+	case errors.Is(err, api.ErrNotRunning), errors.Is(err, api.ErrNotPlayer), errors.Is(err, api.ErrNotPaused):
 		return http.StatusConflict, err.Error()
 	case errors.Is(err, api.ErrTooManyInputs):
 		return http.StatusTooManyRequests, err.Error()

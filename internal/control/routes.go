@@ -44,6 +44,7 @@ func (h *handler) routes() http.Handler {
 		{http.MethodGet, "/v1/state", h.state},
 		{http.MethodPost, "/v1/inputs", h.postInput},
 		{http.MethodGet, "/v1/inputs/{id}", h.receipt},
+		{http.MethodPost, "/v1/continue", h.continueMatch},
 		{http.MethodGet, "/v1/ws", h.openSocket},
 	} {
 		mux.Handle(r.path, r) // given the method, the mux would answer 405 in plain text
@@ -75,6 +76,15 @@ func (h *handler) health(w http.ResponseWriter, r *http.Request) error {
 
 func (h *handler) status(w http.ResponseWriter, _ *http.Request) error {
 	return writeJSON(w, http.StatusOK, h.peer.Status())
+}
+
+func (h *handler) continueMatch(w http.ResponseWriter, r *http.Request) error {
+	ctx, cancel := context.WithTimeout(r.Context(), peerTimeout)
+	defer cancel()
+	if err := h.peer.Continue(ctx); err != nil {
+		return err
+	}
+	return h.status(w, r)
 }
 
 func (h *handler) checkpoints(w http.ResponseWriter, _ *http.Request) error {

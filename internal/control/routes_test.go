@@ -20,6 +20,15 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
+func TestOnlyAPausedMatchIsContinued(t *testing.T) {
+	s := runningPeer(t)
+	s.expect("POST /v1/continue", "", http.StatusConflict, "not paused")
+	s.EditStatus(func(status *api.Status) { status.State = api.Paused })
+	s.expect("GET /v1/continue", "", http.StatusMethodNotAllowed, "takes POST")
+	s.expect("POST /v1/continue", "", http.StatusForbidden, "", "Origin: http://example.org")
+	s.expect("POST /v1/continue", "", http.StatusOK, `"match":"decaf"`)
+}
+
 // served is a fake peer behind a real server.
 type served struct {
 	*controltest.Peer

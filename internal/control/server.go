@@ -72,7 +72,7 @@ func (s *Server) URL() string { return "http://" + s.listener.Addr().String() }
 // Close gives up the port of a server that was never served.
 func (s *Server) Close() error { return s.listener.Close() }
 
-// Serve answers for the peer until ctx ends. It then gives clients a second to take their last receipts,
+// Serve answers for the peer until ctx ends. It then gives clients a moment to take their last receipts,
 // and returns nil once every connection is closed.
 func (s *Server) Serve(ctx context.Context, peer Peer, log zerolog.Logger) error {
 	ctx, stop := context.WithCancel(ctx)

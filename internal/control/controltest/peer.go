@@ -165,6 +165,18 @@ func (p *Peer) Post(_ context.Context, input []byte) (receipt api.Receipt, err e
 	return receipt, err
 }
 
+// Continue implements [control.Peer].
+func (p *Peer) Continue(context.Context) (err error) {
+	p.change(func() {
+		if p.status.State != api.Paused {
+			err = api.ErrNotPaused
+			return
+		}
+		p.status.State, p.status.Match = api.Running, new("decaf")
+	})
+	return err
+}
+
 // Receipt implements [control.Peer].
 func (p *Peer) Receipt(id api.InputID) (api.Receipt, error) {
 	p.mu.Lock()
