@@ -11,7 +11,8 @@ const (
 // tally is one vote and all who have cast it.
 type tally struct {
 	Vote
-	voters Mask
+	voters  Mask
+	vouched bool // backed, as this member knew before a restart
 }
 
 // AddVotes counts a vote for each of the voters, and returns all for whom it is now counted. A member who votes
@@ -34,7 +35,7 @@ func (in *Instance) AddVotes(vote Vote, voters Mask) Mask {
 	if voters.Len() < in.quorum && !in.hasRoom(vote, voters) {
 		return 0
 	}
-	in.tallies = append(in.tallies, tally{vote, voters})
+	in.tallies = append(in.tallies, tally{Vote: vote, voters: voters})
 	return voters
 }
 
@@ -57,7 +58,9 @@ func (in *Instance) hasRoom(vote Vote, voters Mask) bool {
 	return false
 }
 
-func (in *Instance) backs(t tally) bool { return t.Kind == Prevote && t.voters.Len() >= in.quorum }
+func (in *Instance) backs(t tally) bool {
+	return t.Kind == Prevote && (t.vouched || t.voters.Len() >= in.quorum)
+}
 
 // backedSince reports whether a value is backed in a view or any later one.
 func (in *Instance) backedSince(view View, value Value) bool {

@@ -1,7 +1,6 @@
 package match
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -9,8 +8,8 @@ import (
 	"github.com/thermocline/thermocline/internal/wire"
 )
 
-// cutoff is how long after a round's end its batches are waited for. The rest of the horizon is what agreeing takes.
-const cutoff = 200 * time.Millisecond
+// silentTurns is five seconds, counted in turns: a peer that has itself stood still accuses nobody.
+const silentTurns = 5 * roundsPerSecond
 
 // pulse is the state of this peer's own beats.
 type pulse struct {
@@ -18,87 +17,6 @@ type pulse struct {
 	sentAt [keptBeats]time.Duration
 	votes  []wire.Vote // cast, and not yet in a beat
 	echoed int         // whose turn it was
-	paused bool        // as last told to the log
-}
-
-// beat does all that is due once a round. Beats fall on the ends of rounds, so that a batch leaves at once.
-func (m *Match) beat() {
-	m.repeatManifest()
-	m.steerClock()
-	m.runTimers()
-	m.sendBeat()
-	m.finalize()
-
-	live := m.nearestLive()
-	m.repairLinks(live)
-	m.fetchRounds(live)
-	m.repeatProofs()
-	m.reportPause()
-	m.checkNotLeftBehind()
-	m.deadline = m.now + m.clock.untilRoundEnds(m.now)
-}
-
-// repeatManifest makes up for a lost manifest far sooner than the member's next knock would.
-func (m *Match) repeatManifest() {
-	if m.config.Founding == nil || m.pulse.number == 0 || m.pulse.number > uint64(knockEvery/roundLength) {
-		return
-	}
-	for _, p := range m.peers {
-		if p.beats.highest == 0 {
-			m.send(p.Key, m.manifest)
-		}
-	}
-}
-
-// aligning reports whether the clock may still be behind by the time that the manifest took. Inputs stamped by it
-// could miss the cutoff, so none is taken yet.
-func (m *Match) aligning() bool {
-	return m.config.Founding == nil && !m.clock.followed && m.pulse.number <= roundsPerSecond
-}
-
-func (m *Match) steerClock() {
-	clocks := append(make([]time.Duration, 0, consensus.MaxMembers), m.clock.at(m.now))
-	for _, p := range m.peers {
-		if clock, known := p.link.clockAt(m.now); known {
-			clocks = append(clocks, clock)
-		}
-	}
-	if len(clocks) >= m.membership.at(m.ledger.first).quorum() {
-		m.clock.steer(m.now, median(clocks))
-		m.clock.followed = true
-	} else {
-		m.clock.steer(m.now, m.leastMatchTime())
-	}
-}
-
-// leastMatchTime returns a time that this clock or an honest member's has reached, going by beats that came by any path.
-// It keeps up a member with few direct links, and tells the true age of rounds to one that has been cut off.
-func (m *Match) leastMatchTime() time.Duration {
-	clocks := make([]time.Duration, 0, consensus.MaxMembers)
-	for _, p := range m.peers {
-		clocks = append(clocks, p.newest.clock)
-	}
-	slices.Sort(clocks)
-	return max(m.clock.at(m.now), clocks[len(clocks)-1-consensus.MaxLiars(len(clocks))])
-}
-
-// runTimers lets every open round see the time. Votes leave only with beats, so no finer timer is needed.
-func (m *Match) runTimers() {
-	matchTime := m.clock.at(m.now)
-	for number := m.ledger.first; number < m.ledger.end(); number++ {
-		r := m.ledger.get(number)
-		if end := startOf(number + 1); end <= matchTime {
-			if r = m.round(number); r.endedAt == 0 {
-				r.endedAt = m.now
-			}
-			if end+cutoff <= matchTime {
-				r.instance.PassCutoff()
-			}
-		}
-		if r != nil {
-			m.step(r)
-		}
-	}
 }
 
 func (m *Match) sendBeat() {
@@ -115,13 +33,36 @@ func (m *Match) sendBeat() {
 		Clock:      matchTime.Truncate(time.Microsecond),
 		Open:       m.ledger.first,
 		Echo:       m.nextEcho(),
-		Batches:    m.outbox.seal(roundAt(matchTime)),
+		Batches:    m.sealBatches(roundAt(matchTime)),
 		Votes:      votes,
 		Checkpoint: m.checkpoints.takeUnsent(),
 	}.Sign(m.config.Signer)
+	if m.config.Keep {
+		m.pledge(beat)
+	}
 	m.send(wire.Key{}, beat)
 	m.takeBeat(m.self.Key, beat)
 	m.repeatBeats()
+}
+
+// sealBatches returns this member's batches for the rounds before one. The last has the commands.
+func (m *Match) sealBatches(before consensus.Round) []wire.Batch {
+	batches := m.outbox.seal(before, m.votesIn)
+	if len(batches) == 0 {
+		return nil
+	}
+	last := &batches[len(batches)-1]
+	last.Joins, last.Leave = m.joinsFor(last.Round), m.leaving()
+	for i, member := range m.membership.at(last.Round).members {
+		p := m.peerOf(member.Key)
+		if m.turns-p.heardIn > silentTurns {
+			last.Silent |= consensus.MaskOf(consensus.Member(i))
+		}
+		if p.proof != nil {
+			last.Liars |= consensus.MaskOf(consensus.Member(i))
+		}
+	}
+	return batches
 }
 
 // nextEcho answers the members that are heard directly, one per beat.
@@ -137,43 +78,9 @@ func (m *Match) nextEcho() wire.Echo {
 }
 
 func (m *Match) takeEcho(from *peer, echo wire.Echo) {
-	recent := echo.Number != 0 && echo.Number <= m.pulse.number && m.pulse.number-echo.Number < keptBeats
+	recent := echo.Number >= m.firstBeat && echo.Number <= m.pulse.number && m.pulse.number-echo.Number < keptBeats
 	if recent && echo.Member == [8]byte(m.self.Key[:]) {
 		sentAt := m.pulse.sentAt[echo.Number%keptBeats]
 		from.link.measure(roundTrip{sentAt: sentAt, took: m.now - sentAt - echo.Held})
-	}
-}
-
-func (m *Match) reportPause() {
-	paused := m.clock.pausedAt(m.now)
-	if paused && !m.pulse.paused {
-		m.warnf("the match is paused: no round has become final for two seconds; not heard: %s", listOf(m.unheard()))
-	} else if !paused && m.pulse.paused {
-		m.noticef("the match goes on")
-	}
-	m.pulse.paused = paused
-}
-
-// unheard returns the members from whom no new beat has come lately, by any path.
-func (m *Match) unheard() []*peer {
-	var silent []*peer
-	for _, p := range m.peers {
-		if m.now-p.heardAt > time.Second {
-			silent = append(silent, p)
-		}
-	}
-	return silent
-}
-
-// checkNotLeftBehind fails once an honest member is sure to have forgotten the rounds that this one needs.
-func (m *Match) checkNotLeftBehind() {
-	gone := 0
-	for _, p := range m.peers {
-		if p.newest.open > m.ledger.first+keptRounds {
-			gone++
-		}
-	}
-	if gone > consensus.MaxLiars(len(m.peers)) {
-		m.out.Err = fmt.Errorf("the match is lost: this peer fell more than %v behind the others", startOf(keptRounds))
 	}
 }

@@ -1,8 +1,7 @@
 package match
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
+	"slices"
 
 	"github.com/thermocline/thermocline/internal/wire"
 	"github.com/thermocline/thermocline/sim"
@@ -11,20 +10,34 @@ import (
 const (
 	ticksPerCheckpoint = 1000
 	keptClaims         = keptRounds/roundsPerSecond + 2
+	keptEvidence       = 4
 )
 
-// claims holds a member's last checkpoints.
-type claims [keptClaims]wire.Checkpoint
+// claims holds the beats with a member's last checkpoints.
+type claims [keptClaims]*wire.Beat
 
-func (c *claims) slot(tick sim.Tick) *wire.Checkpoint { return &c[tick/ticksPerCheckpoint%keptClaims] }
+func slotOf(tick sim.Tick) sim.Tick { return tick / ticksPerCheckpoint % keptClaims }
 
 // checkpoints holds this peer's own against those that a quorum has signed.
 type checkpoints struct {
-	own                claims
-	unsent             []wire.Checkpoint // one leaves with each beat
-	judged             sim.Tick          // the newest that was compared with the others'
-	diverged, disputed bool
-	desyncs            uint64
+	own    [keptClaims]wire.Checkpoint
+	newest sim.Tick          // where this peer's world last had one, or began
+	unsent []wire.Checkpoint // one leaves with each beat
+	judged sim.Tick          // the newest that was compared with the others'
+
+	diverged   bool        // from a certified one
+	evidence   []*Snapshot // of the diverged world
+	disputed   bool        // no hash has a quorum
+	dumpWanted bool
+}
+
+func (c *checkpoints) next() sim.Tick {
+	return c.newest - c.newest%ticksPerCheckpoint + ticksPerCheckpoint
+}
+
+// restart forgets the hashes of a world that has been replaced.
+func (c *checkpoints) restart(tick sim.Tick) {
+	*c = checkpoints{newest: tick, judged: tick}
 }
 
 func (c *checkpoints) takeUnsent() (unsent wire.Checkpoint) {
@@ -34,58 +47,94 @@ func (c *checkpoints) takeUnsent() (unsent wire.Checkpoint) {
 	return unsent
 }
 
-// checkpoint binds a world's hash to its tick and the membership, and queues the result for the next beat.
-func (m *Match) checkpoint(event Checkpointed) {
-	text := binary.BigEndian.AppendUint64([]byte("thermocline checkpoint 1\x00"), uint64(event.Tick))
-	text = append(text, event.World[:]...)
-	text = append(text, m.membership.at(roundOf(event.Tick)).digest[:]...)
-	own := wire.Checkpoint{Tick: event.Tick, Hash: sha256.Sum256(text)}
+func (c *checkpoints) evidenceAt(tick sim.Tick) *Snapshot {
+	if i := slices.IndexFunc(c.evidence, func(s *Snapshot) bool { return s.Tick == tick }); i >= 0 {
+		return c.evidence[i]
+	}
+	return nil
+}
 
-	*m.checkpoints.own.slot(own.Tick), m.checkpoints.unsent = own, append(m.checkpoints.unsent, own)
+// keepEvidence holds on to a world that may be wrong, until the certified one of its tick has come.
+func (m *Match) keepEvidence(s *Snapshot) {
+	switch c := &m.checkpoints; {
+	case c.diverged:
+		c.evidence = append(c.evidence[max(len(c.evidence)+1-keptEvidence, 0):], s)
+	case c.dumpWanted:
+		c.dumpWanted, m.out.Desync = false, &Desync{Own: s}
+	}
+}
+
+// checkpoint queues a world's checkpoint for the next beat.
+func (m *Match) checkpoint(event Checkpointed) {
+	if !m.begun {
+		return // of the world that a new match is about to replace
+	}
+	c, own := &m.checkpoints, m.membership.checkpoint(event.Tick, event.World)
+	c.own[slotOf(own.Tick)], c.newest = own, own.Tick
+	if m.beating() {
+		c.unsent = append(c.unsent[max(len(c.unsent)+1-keptClaims, 0):], own)
+	}
 	m.out.Checkpoints = append(m.out.Checkpoints, own)
 	m.judgeCheckpoint(own.Tick)
 }
 
-func (m *Match) takeClaim(p *peer, claim wire.Checkpoint) {
-	if slot := p.claims.slot(claim.Tick); claim.Tick > slot.Tick {
-		*slot = claim
-		m.judgeCheckpoint(claim.Tick)
+func (m *Match) takeClaim(p *peer, beat *wire.Beat) {
+	tick := beat.Checkpoint.Tick
+	if slot := &p.claims[slotOf(tick)]; tick != 0 && (*slot == nil || tick > (*slot).Checkpoint.Tick) {
+		*slot = beat
+		m.judgeCheckpoint(tick)
 	}
 }
 
 // judgeCheckpoint counts a desync when this peer's hash first differs from a certified one.
 func (m *Match) judgeCheckpoint(tick sim.Tick) {
 	c := &m.checkpoints
-	own := *c.own.slot(tick)
+	own := c.own[slotOf(tick)]
 	if own.Tick != tick || tick <= c.judged {
 		return
 	}
-	certified, signers, awaited := m.leadingClaim(tick)
+	leading, awaited := m.leadingClaims(tick)
 	switch quorum := m.membership.at(roundOf(tick)).quorum(); {
-	case signers >= quorum:
-		if own != certified && !c.diverged {
-			c.desyncs++
+	case len(leading) >= quorum:
+		differs := own != leading[0].Checkpoint
+		if differs && !c.diverged {
+			m.desyncs++
 			m.warnf("desync: this peer's world at tick %d differs from the one that a quorum has signed", tick)
 		}
-		c.judged, c.diverged, c.disputed = tick, own != certified, false
-	case signers+awaited < quorum:
+		c.judged, c.diverged, c.disputed = tick, differs, false
+	case len(leading)+awaited < quorum:
 		if !c.disputed {
+			c.dumpWanted = true
 			m.warnf("desync: the members' worlds differ at tick %d, and none has a quorum behind it", tick)
 		}
 		c.judged, c.disputed = tick, true
 	}
 }
 
-// leadingClaim returns the checkpoint that most members have signed for a tick, how many have, and how many have signed none.
-func (m *Match) leadingClaim(tick sim.Tick) (leading wire.Checkpoint, signers, awaited int) {
-	counts := map[wire.Checkpoint]int{}
+// claimsFor returns the beats that certify a checkpoint, or nil.
+func (m *Match) claimsFor(checkpoint wire.Checkpoint) []*wire.Beat {
+	leading, _ := m.leadingClaims(checkpoint.Tick)
+	if len(leading) < m.membership.at(roundOf(checkpoint.Tick)).quorum() || leading[0].Checkpoint != checkpoint {
+		return nil
+	}
+	return leading
+}
+
+// leadingClaims returns the beats with the checkpoint that most members have signed for a tick, and how many have signed none.
+func (m *Match) leadingClaims(tick sim.Tick) (leading []*wire.Beat, awaited int) {
+	alike := map[wire.Checkpoint][]*wire.Beat{}
 	for _, member := range m.membership.at(roundOf(tick)).members {
-		claim := *m.peerOf(member.Key).claims.slot(tick)
-		if claim.Tick != tick {
+		var beat *wire.Beat
+		if p := m.peerOf(member.Key); p != nil {
+			beat = p.claims[slotOf(tick)]
+		}
+		if beat == nil || beat.Checkpoint.Tick != tick {
 			awaited++
-		} else if counts[claim]++; counts[claim] > signers {
-			leading, signers = claim, counts[claim]
+			continue
+		}
+		if alike[beat.Checkpoint] = append(alike[beat.Checkpoint], beat); len(alike[beat.Checkpoint]) > len(leading) {
+			leading = alike[beat.Checkpoint]
 		}
 	}
-	return leading, signers, awaited
+	return leading, awaited
 }

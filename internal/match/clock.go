@@ -66,6 +66,15 @@ func (c *clock) raiseLimit(now, limit time.Duration) {
 	c.limit = limit
 }
 
+// jumpTo goes forward, as far as the limit allows. The clock must have been anchored at this moment.
+func (c *clock) jumpTo(matchTime time.Duration) { c.reading = min(max(c.reading, matchTime), c.limit) }
+
+// forgetHeld starts the count of paused time afresh: what a joiner waits before it runs is no pause.
+func (c *clock) forgetHeld(now time.Duration) {
+	c.reanchor(now)
+	c.held = 0
+}
+
 // median sorts the clocks. Of an even number it takes the mean of the middle two.
 func median(clocks []time.Duration) time.Duration {
 	slices.Sort(clocks)

@@ -7,15 +7,21 @@
 //
 // Where to look:
 //
-//	lobby.go       before tick 0
+//	lobby.go       before tick 0; begin.go takes up a match, from its start, a journal or a snapshot
 //	outbox.go      this peer's inputs, from Posted to their receipts
-//	beat.go        what goes out every round
+//	turn.go        what is due every round; beat.go is what goes out
 //	intake.go      what comes in
 //	round.go       one open round: its consensus instance, and the signed beats behind it
 //	ledger.go      all open rounds, and the certificates of the last final ones
 //	finalize.go    from a decision to final inputs
 //	clock.go       match time; link.go measures the others' clocks
 //	repair.go      gaps, forwarding and repeats; fetch.go asks by round
+//	membership.go  who is in which round's roster; audit.go checks that, and decisions, from outside
+//	feed.go        following a match without beats, and joining it; guest.go is the member's side
+//	transfer.go    fetching a snapshot; shelf.go is the giver's side
+//	checkpoint.go  finding a desync
+//	pledges.go     what a journal holds
+//	leave.go       leaving; pause.go is what can be done without a quorum
 //	budget.go      how much each asker is sent
 //
 // Invariants:

@@ -36,6 +36,29 @@ type Checkpointed struct {
 // Disconnected says that the link to a peer has closed.
 type Disconnected struct{ Peer wire.Key }
 
+// Leave asks to leave the match. [Output.Left] follows within four seconds.
+type Leave struct{}
+
+// Continue asks a paused peer to carry its final world on as a new match. [Output.Refused] says if it cannot.
+type Continue struct{}
+
+// Captured is the final world at the tick that [Output.CaptureAt] named.
+type Captured struct {
+	Tick  sim.Tick
+	World [32]byte
+	Data  []byte // packed
+}
+
+// Checked answers [Output.Check]. Err is nil if the snapshot's Data is a world with its Tick and World.
+type Checked struct {
+	Snapshot *Snapshot
+	Err      error
+}
+
+func (Leave) event()        {}
+func (Continue) event()     {}
+func (Captured) event()     {}
+func (Checked) event()      {}
 func (Timer) event()        {}
 func (Received) event()     {}
 func (Posted) event()       {}
@@ -44,24 +67,35 @@ func (Disconnected) event() {}
 
 // Output is what a Step asks of its driver. The next Step reuses it, but not World's slices, nor any bytes.
 type Output struct {
-	Messages []Message
-	Deadline time.Duration
+	// Pledges must be stored and synced before these Messages, or any later ones, leave. Only with [Config.Keep].
+	Pledges   []*wire.Beat
+	Messages  []Message
+	Deadline  time.Duration
+	Listening bool // whether this peer wants what others publish
 
-	Started *wire.Manifest // set once; the world begins from it, before World applies
-	World   sim.Update
+	// Started is a world to begin from, before World applies. It comes again when a peer heals, falls far behind or
+	// goes on to a new match; the driver then drops all that the old world has yet to report.
+	Started   *Snapshot
+	World     sim.Update
+	CaptureAt sim.Tick  // the tick of the Bottom for which a Captured is wanted, or -1
+	Check     *Snapshot // a stranger's, for which a Checked is wanted
+	Saved     *Snapshot // to store in place of older ones. Only with [Config.Keep].
+	Desync    *Desync
 
 	Receipts    []Receipt
-	Refused     error // why a Posted input was not taken
+	Refused     error // why Posted or Continue was not taken
 	Finals      []Final
 	Checkpoints []wire.Checkpoint
 	Notices     []Notice
 
-	// Err ends this peer's part in the match. Every later Step returns it again, and does nothing.
-	Err error
+	// Left or Err ends this peer's part in the match. Every later Step returns it again, and does nothing.
+	Left bool
+	Err  error
 }
 
 func (o *Output) reset() {
 	*o = Output{
+		Pledges:     o.Pledges[:0],
 		Messages:    o.Messages[:0],
 		Receipts:    o.Receipts[:0],
 		Finals:      o.Finals[:0],
@@ -98,9 +132,13 @@ type Receipt struct {
 
 // Final names a round that has become final, and its inputs by their digest.
 type Final struct {
-	Round  consensus.Round
-	Digest [32]byte
+	Round       consensus.Round
+	Digest      [32]byte
+	Certificate wire.RoundAnswer // its batches, and a quorum's precommits
 }
+
+// Desync is this peer's world beside the certified one of the same tick, which is nil if no world has a quorum.
+type Desync struct{ Own, Certified *Snapshot }
 
 // Notice is news for the log. Names in it are quoted.
 type Notice struct {

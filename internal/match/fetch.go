@@ -32,7 +32,8 @@ func (m *Match) fetchRounds(live []*peer) {
 			furthest = max(furthest, p.newest.open)
 		}
 	}
-	quorumHeard := len(m.peers)-len(m.unheard()) >= m.membership.at(m.ledger.first).quorum()
+	roster := m.membership.at(m.ledger.first)
+	quorumHeard := len(roster.members)-len(m.unheard()) >= roster.quorum()
 	dueAt := m.dueAfter(askRoundEvery, live[0].link.roundTrip(m.now))
 
 	asked := 0
@@ -91,11 +92,11 @@ func (r *round) isStuck(now time.Duration, quorumHeard bool) bool {
 	return quorumHeard && (overdue || r.instance.View() >= consensus.FirstLedView)
 }
 
-func (m *Match) answerRound(asker *peer, request wire.RoundRequest) {
+func (m *Match) answerRound(asker wire.Key, request wire.RoundRequest) {
 	if certificate, final := m.ledger.certificate(request.Round); final {
-		m.send(asker.Key, certificate)
+		m.send(asker, certificate)
 	} else if r := m.ledger.get(request.Round); r != nil {
-		m.send(asker.Key, r.answer(request.Value))
+		m.send(asker, r.answer(request.Value))
 	}
 }
 

@@ -1,12 +1,8 @@
 package match
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/thermocline/thermocline/consensus"
 	"github.com/thermocline/thermocline/internal/wire"
-	"github.com/thermocline/thermocline/sim"
 )
 
 // show tells the world of a member's first batch, unless the round is decided without it.
@@ -16,7 +12,7 @@ func (m *Match) show(r *round, member consensus.Member) {
 	}
 	r.seen |= consensus.MaskOf(member)
 	if beat := r.batches.beats[member]; beat.Sender != m.self.Key { // its own inputs it saw as they were posted
-		m.out.World.Seen = r.appendInputs(m.out.World.Seen, beat)
+		m.out.World.Seen = r.roster.appendBatch(m.out.World.Seen, beat, r.number)
 	}
 }
 
@@ -24,27 +20,8 @@ func (m *Match) show(r *round, member consensus.Member) {
 func (m *Match) withdraw(r *round, members consensus.Mask) {
 	r.seen &^= members
 	for member := range members.All() {
-		m.out.World.Withdrawn = r.appendInputs(m.out.World.Withdrawn, r.batches.beats[member])
+		m.out.World.Withdrawn = r.roster.appendBatch(m.out.World.Withdrawn, r.batches.beats[member], r.number)
 	}
-}
-
-// appendInputs appends the inputs of a beat's batch for this round. A witness has none, whatever it sends.
-func (r *round) appendInputs(inputs []sim.Input, beat *wire.Beat) []sim.Input {
-	batch := beat.BatchOf(r.number)
-	if len(batch.Inputs) == 0 {
-		return inputs
-	}
-	if player := r.roster.members[r.roster.position(beat.Sender)].Player; player != 0 {
-		for i := range batch.Inputs {
-			inputs = append(inputs, inputOf(batch, i, player))
-		}
-	}
-	return inputs
-}
-
-func inputOf(batch *wire.Batch, index int, player sim.Player) sim.Input {
-	in := batch.Inputs[index]
-	return sim.Input{Tick: firstTick(batch.Round) + sim.Tick(in.Offset), Player: player, Index: uint16(index), Data: in.Data}
 }
 
 // finalize closes every round that is decided and whole, and has none open before it.
@@ -57,28 +34,39 @@ func (m *Match) finalize() {
 		m.finality.add(r.number, m.leastMatchTime())
 		m.ledger.close(certificate)
 		m.clock.raiseLimit(m.now, m.ledger.clockLimit())
-		m.out.Finals = append(m.out.Finals, Final{Round: r.number, Digest: value.Digest})
-		m.deliver(r, certificate.Batches)
+		m.finalAt = m.now
+		m.out.Finals = append(m.out.Finals, Final{Round: r.number, Digest: value.Digest, Certificate: certificate})
+		m.changeMembership(certificate, value.Digest)
+		m.deliver(certificate)
 		m.applyEarlyBeats()
 	}
 }
 
+func (m *Match) changeMembership(certificate wire.RoundAnswer, value consensus.Digest) {
+	ms, first := m.membership, m.ledger.first
+	moves := ms.apply(certificate, value)
+	for _, move := range moves {
+		m.noticef("%s %s at tick %d", describe(move.member), move.what, firstTick(ms.latest().from))
+	}
+	if len(moves) > 0 {
+		m.out.World.Seen = append(m.out.World.Seen, ms.latest().inputs...)
+	}
+	if len(moves) > 0 || ms.at(first).from == first || ms.at(first-maxOpenRounds).from == first-maxOpenRounds {
+		m.listPeers()
+	}
+}
+
 // deliver hands a final round to the world, and its receipts to the player.
-func (m *Match) deliver(r *round, batches []*wire.Beat) {
-	inputs := m.membership.joinsIn(r.number)
+func (m *Match) deliver(certificate wire.RoundAnswer) {
+	m.out.World.Final = append(m.out.World.Final, m.membership.inputsOf(certificate)...)
+	m.out.World.FinalBefore = firstTick(certificate.Round + 1)
+
 	var own *wire.Batch
-	for _, beat := range batches {
-		inputs = r.appendInputs(inputs, beat)
+	for _, beat := range certificate.Batches {
 		if beat.Sender == m.self.Key {
-			own = beat.BatchOf(r.number)
+			own = beat.BatchOf(certificate.Round)
 		}
 	}
-	slices.SortStableFunc(inputs, func(a, b sim.Input) int {
-		return cmp.Or(cmp.Compare(a.Tick, b.Tick), cmp.Compare(a.Player, b.Player))
-	})
-	m.out.World.Final = append(m.out.World.Final, inputs...)
-	m.out.World.FinalBefore = firstTick(r.number + 1)
-
-	m.out.Receipts = m.outbox.settle(m.out.Receipts, r.number, own)
+	m.out.Receipts = m.outbox.settle(m.out.Receipts, certificate.Round, own)
 	m.repeatHeld()
 }

@@ -3,6 +3,7 @@ package match
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/thermocline/thermocline/consensus"
 	"github.com/thermocline/thermocline/internal/wire"
@@ -16,13 +17,27 @@ type earlyBeat struct {
 	from consensus.Round // the first of those rounds
 }
 
-// receive takes a packet in a match that has started.
+// receive takes a packet, once there is a manifest.
 func (m *Match) receive(from wire.Key, packet wire.Packet) {
 	switch packet := packet.(type) {
 	case *wire.Knock:
-		m.within(m.budgetOf(m.peerOf(from)), func() { m.send(from, m.manifest) })
-	case wire.RelayedKnock, wire.Lobby, *wire.Manifest:
+		m.within(m.budgetOf(from), budgetBytesPerSecond, func() { m.send(from, m.manifest) })
+	case *wire.Manifest:
+		m.takeManifest(from, packet)
+	case wire.RelayedKnock, wire.Lobby:
 		// From those who are a moment behind.
+	case wire.Offer, wire.Changes, wire.Chunk:
+		m.takePart(from, packet)
+	default:
+		if m.begun {
+			m.receiveInPlay(from, packet)
+			m.finalize()
+		}
+	}
+}
+
+func (m *Match) receiveInPlay(from wire.Key, packet wire.Packet) {
+	switch packet := packet.(type) {
 	case *wire.Beat:
 		if p := m.takeBeat(from, packet); p != nil && p.Key == from {
 			p.link.hearPublished(m.now, packet.Number)
@@ -35,14 +50,15 @@ func (m *Match) receive(from wire.Key, packet wire.Packet) {
 		m.takeProof(from, packet)
 	case wire.RoundAnswer:
 		m.takeAnswer(from, packet)
-	default:
-		if asker := m.peerOf(from); asker != nil {
-			m.within(&asker.requests, func() { m.serve(asker, packet) })
-		} else {
-			m.discarded++
+	case wire.Feed:
+		m.takeFeed(from, packet)
+	case wire.ChunkRequest:
+		if g := m.guests.find(from, m.now); g != nil {
+			m.within(&g.bulk, bulkBytesPerSecond, func() { m.answerChunk(from, packet) })
 		}
+	default:
+		m.within(m.budgetOf(from), budgetBytesPerSecond, func() { m.serve(from, packet) })
 	}
-	m.finalize()
 }
 
 // senderOf returns the member who signed a beat, or nil if it is not of this match.
@@ -57,6 +73,9 @@ func (m *Match) senderOf(beat *wire.Beat) *peer {
 func (m *Match) takeBeat(from wire.Key, beat *wire.Beat) *peer {
 	p := m.senderOf(beat)
 	if p == nil {
+		if beat.Sender == from && beat.Match == m.manifest.ID() && beat.Open > m.ledger.first+farBehindRounds {
+			m.lead, m.leadUntil = from, m.now+time.Second // all whom this peer knows may have gone
+		}
 		m.discarded++
 		return nil
 	}
@@ -66,8 +85,9 @@ func (m *Match) takeBeat(from wire.Key, beat *wire.Beat) *peer {
 	switch known := p.beats.get(beat.Number); {
 	case known == nil:
 		if p.beats.add(beat) {
-			p.heardAt = m.now
-			m.within(&p.relays, func() { m.forward(p, beat, from) })
+			p.hear(m.now, m.turns)
+			m.guests.note(beat, m.now)
+			m.within(&p.relays, budgetBytesPerSecond, func() { m.forward(p, beat, from) })
 		}
 	case known.Digest() == beat.Digest():
 		return p
@@ -81,7 +101,7 @@ func (m *Match) takeBeat(from wire.Key, beat *wire.Beat) *peer {
 	if beat.Number == p.beats.highest {
 		p.newest = report{beat.Clock, beat.Open}
 	}
-	m.takeClaim(p, beat.Checkpoint)
+	m.takeClaim(p, beat)
 	if later := m.applyBeat(beat, m.ledger.first); later != noRound {
 		if len(p.early) == keptBeats {
 			p.early = slices.Delete(p.early, 0, 1)
@@ -112,9 +132,7 @@ func (m *Match) applyBeat(beat *wire.Beat, from consensus.Round) consensus.Round
 	}
 	for _, vote := range beat.Votes {
 		if r, member := find(vote.Round); member != consensus.Observer {
-			signed := signedVote{vote: vote.Vote}
-			signed.add(member, beat)
-			r.addVote(&signed, m.accuse)
+			r.addVote(signedBy(member, beat, vote.Vote), m.accuse)
 			m.step(r)
 		}
 	}

@@ -24,9 +24,8 @@ const (
 
 // Why a joiner gives up before tick 0.
 var (
-	ErrStarted     = errors.New("the match has started without this peer; start the founder with --players N, and it waits for all N")
 	ErrFounderGone = errors.New("the founder went away before the match started; found a new one")
-	ErrNoFounder   = errors.New("the peer at the bootstrap address knows of no match; check that a founder runs")
+	ErrNoFounder   = errors.New("the peer at the bootstrap address does not answer, or knows of no match; check that a founder runs")
 	ErrOtherGame   = errors.New("the match is of another game or version")
 )
 
@@ -42,15 +41,15 @@ type lobby struct {
 	founderLinkEnd time.Duration
 }
 
-func newLobby(c Config) *lobby {
+func newLobby(c Config, firstBeat uint64) *lobby {
 	if c.Founding == nil {
-		return &lobby{knock: wire.Knock{Game: c.game(), Role: c.Role, Name: c.Name}.Sign(c.Signer)}
+		return &lobby{knock: c.knock(firstBeat)}
 	}
 	l := &lobby{
 		known:     wire.Lobby{Game: c.game(), Params: c.Founding.Params, Players: c.Founding.Players},
 		knockedAt: map[wire.Key]time.Duration{},
 	}
-	l.seat(append(l.known.Members, wire.Member{Key: c.Signer.Key(), Role: c.Role, Name: c.Name}))
+	l.seat(append(l.known.Members, c.member(firstBeat)))
 	return l
 }
 
@@ -84,6 +83,10 @@ func (l *lobby) isFounder(key wire.Key) bool { return l.answered() && l.known.Me
 func (m *Match) tendLobby() {
 	l := m.lobby
 	m.deadline = m.now + knockEvery
+	if resume := m.config.Resume; resume != nil && m.contact == (wire.Key{}) {
+		m.heardOfStart(resume.Manifest)
+		return
+	}
 	if m.config.Founding != nil {
 		l.known.Pulse++
 		for _, member := range slices.Clone(l.known.Members[1:]) {
@@ -140,7 +143,7 @@ func (m *Match) receiveInLobby(from wire.Key, packet wire.Packet) {
 
 func (m *Match) knocked(relayed wire.RelayedKnock) {
 	l, knock := m.lobby, relayed.Knock
-	if knock.Game != m.config.game() || knock.Sender == m.config.Signer.Key() || knock.Sender == (wire.Key{}) {
+	if knock.Game != m.config.game() || knock.Sender == m.config.Signer.Key() || knock.Sender == (wire.Key{}) || knock.Role == wire.Spectator {
 		return
 	}
 	if m.config.Founding == nil {
@@ -157,7 +160,7 @@ func (m *Match) knocked(relayed wire.RelayedKnock) {
 		if l.count(knock.Role) >= seats {
 			return
 		}
-		l.seat(append(l.known.Members, wire.Member{Key: knock.Sender, Role: knock.Role, Name: knock.Name}))
+		l.seat(append(l.known.Members, wire.Member{Key: knock.Sender, Role: knock.Role, Name: knock.Name, FirstBeat: knock.FirstBeat}))
 		m.noticef("%s %q has arrived; %d of %d players are in", knock.Role, knock.Name, l.count(wire.Player), l.known.Players)
 	}
 	l.knockedAt[knock.Sender] = m.now
@@ -177,7 +180,7 @@ func (m *Match) startIfFull() {
 	l, founding := m.lobby, m.config.Founding
 	if l.count(wire.Player) >= founding.Players && l.count(wire.Witness) >= founding.Witnesses {
 		manifest := wire.Manifest{Nonce: founding.Nonce, Game: l.known.Game, Params: founding.Params, Members: l.known.Members}
-		m.start(manifest.Sign(m.config.Signer))
+		m.enter(manifest.Sign(m.config.Signer))
 	}
 }
 
@@ -200,14 +203,9 @@ func (m *Match) heardOfLobby(from wire.Key, news wire.Lobby) {
 }
 
 func (m *Match) heardOfStart(manifest *wire.Manifest) {
-	if m.out.Err = m.checkGame(manifest.Game); m.out.Err != nil {
-		return
+	if m.out.Err = m.checkGame(manifest.Game); m.out.Err == nil {
+		m.enter(manifest)
 	}
-	if !slices.ContainsFunc(manifest.Members, func(member wire.Member) bool { return member.Key == m.config.Signer.Key() }) {
-		m.out.Err = ErrStarted
-		return
-	}
-	m.start(manifest)
 }
 
 func (m *Match) checkGame(game wire.Game) error {

@@ -68,7 +68,6 @@ func TestAWitnessTakesNoPlayersSeat(t *testing.T) {
 
 func TestAJoinerIsToldWhyItCannotPlay(t *testing.T) {
 	for want, arrange := range map[error]func(*table) *seat{
-		match.ErrStarted:   func(tb *table) *seat { return tb.join(tb.found(1)) },
 		match.ErrNoFounder: func(tb *table) *seat { return tb.join(&seat{key: wire.Key{99}}) },
 		match.ErrOtherGame: func(tb *table) *seat { return tb.add(match.Config{GameVersion: "2", Contact: tb.found(2).key}) },
 		match.ErrFounderGone: func(tb *table) *seat {

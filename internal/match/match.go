@@ -1,7 +1,6 @@
 package match
 
 import (
-	"errors"
 	"fmt"
 	"time"
 	"unicode/utf8"
@@ -20,6 +19,13 @@ type Config struct {
 
 	Founding *Founding // nil for a joiner
 	Contact  wire.Key  // the peer through which a joiner joins
+
+	// Keep asks for what a journal or a replay stores: [Output.Pledges] and [Output.Saved].
+	Keep bool
+	// Resume and Pledges are what a journal holds. With no Contact, that match goes on and Founding is ignored.
+	// With one, the contact's match is resumed if it is the same, and joined if not.
+	Resume  *Snapshot
+	Pledges []*wire.Beat
 }
 
 // Founding is what only the founder chooses.
@@ -36,20 +42,54 @@ type Match struct {
 	deadline  time.Duration
 	out       Output
 	discarded uint64
-	strangers budget
 
-	lobby *lobby // nil once the match has started, when the rest is set
+	desyncs uint64
 
-	manifest    *wire.Manifest
-	membership  membership
-	peers       []*peer // every member, this one too, in the roster's order
-	self        *peer
+	turns       uint64 // how often the timer has run
+	firstBeat   uint64 // the first number that this process gives a beat
+	pulse       pulse
+	outbox      outbox
+	contact     wire.Key
+	restingTick sim.Tick      // where the world of the last match stands
+	leaveBy     time.Duration // 0 until asked to leave
+	left        bool
+
+	lobby *lobby // nil once there is a manifest
+	play
+}
+
+// play is all that belongs to one manifest.
+type play struct {
+	manifest   *wire.Manifest
+	membership *membership
+	self       *peer
+	pledges    pledges
+	enteredAt  time.Duration
+	founded    bool // by this process
+
+	begun       bool // there is a world, and the following are set
+	begunAt     time.Duration
+	peers       []*peer // the members of the open rounds, of those just before, and of those to come
 	clock       clock
 	ledger      ledger
-	outbox      outbox
-	pulse       pulse
+	finalAt     time.Duration // when a round last became final
 	checkpoints checkpoints
 	finality    finality
+	feeding     feeding
+	guests      guests
+	shelf       shelf
+
+	transfer    *transfer // nil unless a snapshot is needed
+	donorsAsked int
+	answeredAt  time.Duration // by a donor
+	rumoured    []wire.Member // the newest roster that a donor has shown
+	lead        wire.Key      // a stranger whose beats are far ahead, in this match
+	leadUntil   time.Duration
+
+	pausedAt     time.Duration // 0 unless paused
+	continuing   bool
+	successor    *wire.Manifest // in which a member has carried this world on
+	successorVia wire.Key
 }
 
 // New returns a Match that waits for its first Step.
@@ -57,19 +97,30 @@ func New(config Config) (*Match, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	return &Match{config: config, lobby: newLobby(config)}, nil
+	m := &Match{config: config, contact: config.Contact}
+	for _, beat := range config.Pledges {
+		if beat.Sender == config.Signer.Key() {
+			m.pulse.number = max(m.pulse.number, beat.Number)
+		}
+	}
+	if config.Resume != nil {
+		m.config.Founding = nil
+	}
+	m.firstBeat = m.pulse.number + 1
+	m.lobby = newLobby(m.config, m.firstBeat)
+	return m, nil
 }
 
 func (c Config) check() error {
 	switch {
 	case len(c.Name) > wire.MaxNameBytes || !utf8.ValidString(c.Name):
 		return fmt.Errorf("a name is at most %d bytes of UTF-8", wire.MaxNameBytes)
-	case c.Role != wire.Player && c.Role != wire.Witness:
-		return errors.New("a member is a player or a witness")
 	case len(c.Game) > wire.MaxGameNameBytes || len(c.GameVersion) > wire.MaxGameNameBytes:
 		return fmt.Errorf("a game's name and version are at most %d bytes each", wire.MaxGameNameBytes)
-	case c.Founding == nil:
+	case c.Founding == nil || c.Resume != nil:
 		return nil
+	case c.Role == wire.Spectator:
+		return ErrNotVoter
 	case len(c.Founding.Params) > wire.MaxParamsBytes:
 		return fmt.Errorf("a game's parameters are at most %d bytes", wire.MaxParamsBytes)
 	}
@@ -85,16 +136,25 @@ func (c Config) check() error {
 
 func (c Config) game() wire.Game { return wire.Game{Name: c.Game, Version: c.GameVersion} }
 
+func (c Config) member(firstBeat uint64) wire.Member {
+	return wire.Member{Key: c.Signer.Key(), Role: c.Role, Name: c.Name, FirstBeat: firstBeat}
+}
+
+func (c Config) knock(firstBeat uint64) *wire.Knock {
+	return wire.Knock{Game: c.game(), Role: c.Role, Name: c.Name, FirstBeat: firstBeat}.Sign(c.Signer)
+}
+
 // Step takes one event. now is the local monotonic time, from any origin that makes it at least 0.
 func (m *Match) Step(now time.Duration, event Event) *Output {
 	m.out.reset()
 	m.now = max(m.now, now)
-	if m.out.Err == nil {
+	if m.out.Err == nil && !m.left {
 		m.handle(event)
 	} else if _, posted := event.(Posted); posted {
 		m.out.Refused = ErrNotRunning
 	}
-	m.out.Deadline = m.deadline
+	m.out.Deadline, m.out.Left, m.out.CaptureAt = m.deadline, m.left, m.captureAt()
+	m.out.Listening = m.beating() || m.lobby != nil && m.config.Role != wire.Spectator
 	return &m.out
 }
 
@@ -107,7 +167,7 @@ func (m *Match) handle(event Event) {
 		if m.lobby != nil {
 			m.tendLobby()
 		} else {
-			m.beat()
+			m.turn()
 		}
 	case Received:
 		if m.lobby != nil {
@@ -119,6 +179,14 @@ func (m *Match) handle(event Event) {
 		m.out.Refused = m.post(event)
 	case Checkpointed:
 		m.checkpoint(event)
+	case Captured:
+		m.captured(event)
+	case Checked:
+		m.checked(event)
+	case Leave:
+		m.leave()
+	case Continue:
+		m.out.Refused = m.carryOn()
 	case Disconnected:
 		if m.lobby != nil { // later, only silence counts
 			m.leftLobby(event.Peer)
@@ -126,29 +194,10 @@ func (m *Match) handle(event Event) {
 	}
 }
 
-// start begins the match, whose manifest lists this peer.
-func (m *Match) start(manifest *wire.Manifest) {
-	m.lobby, m.manifest, m.out.Started = nil, manifest, manifest
-	m.membership = newMembership(manifest)
-	for _, member := range manifest.Members {
-		p := &peer{Member: member, heardAt: m.now, link: link{heardAt: m.now}}
-		m.peers = append(m.peers, p)
-		if member.Key == m.config.Signer.Key() {
-			m.self = p
-		} else {
-			m.send(member.Key, manifest) // it may have no link to the founder
-		}
-	}
-	m.clock = clock{anchor: m.now, limit: m.ledger.clockLimit()}
-	m.out.World.Seen = m.membership.joinsIn(0)
-	m.noticef("the match starts with %s", listOf(m.peers))
-	m.beat()
-}
-
 // Tick returns the tick at which the Present may stand. Inputs posted from now on are stamped after it.
 func (m *Match) Tick(now time.Duration) sim.Tick {
-	if m.lobby != nil {
-		return 0
+	if !m.begun {
+		return m.restingTick
 	}
 	return sim.Tick(m.clock.at(max(now, m.now)) / time.Millisecond)
 }

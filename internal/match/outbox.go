@@ -40,10 +40,12 @@ type roundCount struct {
 
 func (m *Match) post(event Posted) error {
 	switch {
-	case m.lobby != nil || m.aligning() || m.clock.pausedAt(m.now):
+	case m.state() != Running:
 		return ErrNotRunning
 	case m.self.Role != wire.Player:
 		return ErrNotPlayer
+	case !m.votesIn(roundOf(m.nextTick())):
+		return ErrNotRunning
 	}
 	o := &m.outbox
 	tick, ok := m.stamp(event.Data)
@@ -63,17 +65,20 @@ func (m *Match) post(event Posted) error {
 
 // repeatHeld sends the newest held input again if it was dropped, so that a lost stop does not leave a player running.
 func (m *Match) repeatHeld() {
-	if o := &m.outbox; o.heldLost {
+	if o := &m.outbox; o.heldLost && !m.leaving() && m.votesIn(roundOf(m.nextTick())) {
 		if tick, ok := m.stamp(o.held); ok {
 			o.heldRound, o.heldLost = roundOf(tick), false
 		}
 	}
 }
 
-// stamp gives an input the first tick that is after the Present and in a batch not yet sent, and shows it to the world.
+// nextTick is the first that is after the Present and in a batch not yet sent.
+func (m *Match) nextTick() sim.Tick { return max(m.Tick(m.now)+1, firstTick(m.outbox.unsent)) }
+
+// stamp gives an input the next tick, and shows it to the world.
 func (m *Match) stamp(data []byte) (sim.Tick, bool) {
 	o := &m.outbox
-	tick := max(m.Tick(m.now)+1, firstTick(o.unsent))
+	tick := m.nextTick()
 	round := roundOf(tick)
 	input := wire.Input{Offset: uint8(tick - firstTick(round)), Data: data}
 	if !o.hasRoom(round, input) {
@@ -110,10 +115,13 @@ func (o *outbox) batchOf(round consensus.Round) wire.Batch {
 }
 
 // seal returns the batches of the rounds that have ended before the given one, as many as a beat has room for.
-func (o *outbox) seal(before consensus.Round) []wire.Batch {
-	const room = 3 * wire.MaxBatchBytes // the rest of a beat is for its votes
+func (o *outbox) seal(before consensus.Round, seated func(consensus.Round) bool) []wire.Batch {
+	const room = 2 * wire.MaxBatchBytes // the rest of a beat is for its votes and commands
 	var sealed []wire.Batch
 	for size := 0; o.unsent < before && len(sealed) < wire.MaxBatchesPerBeat; o.unsent++ {
+		if !seated(o.unsent) {
+			continue
+		}
 		batch := o.batchOf(o.unsent)
 		if size += batch.Size(); size > room {
 			break
@@ -145,6 +153,14 @@ func (o *outbox) settle(receipts []Receipt, round consensus.Round, final *wire.B
 		if o.heldLost = outcome == Dropped; !o.heldLost {
 			o.held = nil
 		}
+	}
+	return receipts
+}
+
+// abandon drops the inputs of the rounds before one, which this peer will never see decided.
+func (o *outbox) abandon(receipts []Receipt, before consensus.Round) []Receipt {
+	for len(o.batches) > 0 && o.batches[0].Round < before {
+		receipts = o.settle(receipts, o.batches[0].Round, nil)
 	}
 	return receipts
 }

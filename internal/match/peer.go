@@ -19,6 +19,8 @@ type peer struct {
 	link    link
 	beats   beatLog
 	heardAt time.Duration // when a new beat last came, by any path
+	heardIn uint64        // and in which turn
+	gone    bool          // it is in no roster from the first open round on
 	newest  report
 	early   []earlyBeat
 	repair  repair
@@ -35,11 +37,15 @@ type report struct {
 	open  consensus.Round // the first round that was not final there
 }
 
-func (p *peer) String() string {
-	if p.Role == wire.Player {
-		return fmt.Sprintf("player %d %q", p.Player, p.Name)
+func (p *peer) hear(now time.Duration, turn uint64) { p.heardAt, p.heardIn = now, turn }
+
+func (p *peer) String() string { return describe(p.Member) }
+
+func describe(member wire.Member) string {
+	if member.Role == wire.Player {
+		return fmt.Sprintf("player %d %q", member.Player, member.Name)
 	}
-	return fmt.Sprintf("%s %q", p.Role, p.Name)
+	return fmt.Sprintf("%s %q", member.Role, member.Name)
 }
 
 func listOf(peers []*peer) string {

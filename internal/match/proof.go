@@ -13,15 +13,13 @@ func (m *Match) takeProof(from wire.Key, proof wire.Proof) {
 // accuse keeps the first proof that a member lies, and sends it to all.
 func (m *Match) accuse(proof wire.Proof) {
 	liar := m.peerOf(proof.A.Sender)
-	if liar.proof != nil {
+	if liar == nil || liar.proof != nil {
 		return
 	}
 	liar.proof = &proof
 	m.warnf("%s is proven to lie: it signed %s", liar, proof.Lie())
-	for _, r := range m.ledger.open {
-		if r != nil {
-			r.markLiar(liar.Key)
-		}
+	for r := range m.ledger.all() {
+		r.markLiar(liar.Key)
 	}
 	m.spreadProof(liar)
 }
@@ -30,7 +28,7 @@ func (m *Match) accuse(proof wire.Proof) {
 // liar's batch, which may leave the round without a quorum for any value.
 func (m *Match) repeatProofs() {
 	for _, p := range m.peers {
-		if p.proof != nil && m.pulse.number%roundsPerSecond == 0 {
+		if p.proof != nil && !p.gone && m.turns%roundsPerSecond == 0 {
 			m.spreadProof(p)
 		}
 	}

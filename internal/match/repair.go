@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/thermocline/thermocline/consensus"
 	"github.com/thermocline/thermocline/internal/wire"
 )
 
@@ -26,7 +25,8 @@ const (
 
 // repair is what is asked, and granted, to get one member's beats through.
 type repair struct {
-	gap turns
+	distance time.Duration // its round trip at the last turn
+	gap      turns
 
 	forwarder      *peer // who has been asked to pass them on to this peer
 	forwarderSince time.Duration
@@ -56,24 +56,24 @@ func (t *turns) next(peers []*peer) *peer {
 // nearestLive returns the members that are heard directly, by rising round trip.
 func (m *Match) nearestLive() []*peer {
 	live := make([]*peer, 0, len(m.peers))
-	var trips [consensus.MaxMembers]time.Duration
 	for _, p := range m.peers {
 		if p.link.heardWithin(m.now, liveWithin) {
-			trip := cmp.Or(p.link.roundTrip(m.now), time.Hour)
-			i, _ := slices.BinarySearch(trips[:len(live)], trip)
-			copy(trips[i+1:], trips[i:])
-			trips[i], live = trip, slices.Insert(live, i, p)
+			p.repair.distance, live = cmp.Or(p.link.roundTrip(m.now), time.Hour), append(live, p)
 		}
 	}
+	slices.SortStableFunc(live, func(a, b *peer) int { return cmp.Compare(a.repair.distance, b.repair.distance) })
 	return live
 }
 
-func (m *Match) repairLinks(live []*peer) {
+// repairLinks asks for what is missing. A peer that sends no beats has its feed in place of links.
+func (m *Match) repairLinks(live []*peer, beating bool) {
 	for _, p := range m.peers {
-		if p == m.self {
+		if p == m.self || p.gone {
 			continue
 		}
-		m.askForGap(p, live)
+		if m.askForGap(p, live); !beating {
+			continue
+		}
 		m.askForForwarding(p, live)
 		if m.now < p.link.losingUntil && m.now >= p.repair.askRepeatsAt {
 			p.repair.askRepeatsAt = m.now + askRepeatsEvery
@@ -100,7 +100,7 @@ func (m *Match) dueAfter(a, b time.Duration) time.Duration { return m.now + max(
 // gapOf names the oldest of a sender's missing beats that can still matter.
 func (m *Match) gapOf(sender *peer) wire.GapRequest {
 	request := wire.GapRequest{Sender: sender.Key}
-	for number := sender.beats.highest; number >= sender.beats.lowest(); number-- {
+	for number := sender.beats.highest; number >= max(sender.beats.lowest(), sender.FirstBeat); number-- {
 		beat := sender.beats.get(number)
 		if beat == nil {
 			request.Missing = request.Missing<<(max(request.First, number)-number) | 1
@@ -131,22 +131,33 @@ func (m *Match) askForForwarding(sender *peer, live []*peer) {
 	}
 }
 
-// serve answers a member's request.
-func (m *Match) serve(asker *peer, request wire.Packet) {
+// serve answers a request. Only members are passed beats as they come, one by one.
+func (m *Match) serve(from wire.Key, request wire.Packet) {
+	asker := m.peerOf(from)
 	switch request := request.(type) {
 	case wire.GapRequest:
-		m.sendBeats(asker, m.peerOf(request.Sender), request.First, request.Missing)
+		m.sendBeats(from, m.peerOf(request.Sender), request.First, request.Missing)
 	case wire.ForwardRequest:
-		m.grantForwarding(asker, request)
+		if asker != nil {
+			m.grantForwarding(asker, request)
+		}
 	case wire.RepeatRequest:
-		asker.repair.repeatUntil = m.now + repeatLasts
+		if asker != nil {
+			asker.repair.repeatUntil = m.now + repeatLasts
+		}
 	case wire.RoundRequest:
-		m.answerRound(asker, request)
+		m.answerRound(from, request)
+	case wire.FeedRequest:
+		m.grantFeed(from, request)
+	case wire.SnapshotRequest:
+		m.answerSnapshot(from, request)
+	case wire.ChangesRequest:
+		m.answerChanges(from, request)
 	}
 }
 
 // sendBeats sends those of a sender's beats that are held, where bit i of numbers stands for first+i.
-func (m *Match) sendBeats(to, sender *peer, first uint64, numbers uint32) {
+func (m *Match) sendBeats(to wire.Key, sender *peer, first uint64, numbers uint32) {
 	var beats wire.Beats
 	for number := first; numbers != 0 && sender != nil; number, numbers = number+1, numbers>>1 {
 		if beat := sender.beats.get(number); beat != nil && numbers&1 != 0 {
@@ -154,12 +165,12 @@ func (m *Match) sendBeats(to, sender *peer, first uint64, numbers uint32) {
 		}
 	}
 	if len(beats) > 0 {
-		m.send(to.Key, beats)
+		m.send(to, beats)
 	}
 }
 
 // sendLastBeats sends up to count of a sender's newest beats, as far as their numbers are above after.
-func (m *Match) sendLastBeats(to, sender *peer, count, after uint64) {
+func (m *Match) sendLastBeats(to wire.Key, sender *peer, count, after uint64) {
 	first := max(after, max(sender.beats.highest, count)-count) + 1
 	m.sendBeats(to, sender, first, 1<<count-1)
 }
@@ -169,15 +180,13 @@ func (m *Match) grantForwarding(asker *peer, request wire.ForwardRequest) {
 	if sender == nil || sender == m.self {
 		return
 	}
-	grants := &sender.repair.forwardTo
-	i := slices.IndexFunc(*grants, func(g grant) bool { return g.to == asker })
+	grants := slices.DeleteFunc(sender.repair.forwardTo, func(g grant) bool { return g.until <= m.now })
+	i := slices.IndexFunc(grants, func(g grant) bool { return g.to == asker })
 	if i < 0 {
-		i, *grants = len(*grants), append(*grants, grant{to: asker})
+		i, grants = len(grants), append(grants, grant{to: asker})
+		m.sendLastBeats(asker.Key, sender, forwardCatchUp, request.After)
 	}
-	if (*grants)[i].until <= m.now {
-		m.sendLastBeats(asker, sender, forwardCatchUp, request.After)
-	}
-	(*grants)[i].until = m.now + forwardLasts
+	grants[i].until, sender.repair.forwardTo = m.now+forwardLasts, grants
 }
 
 // forward passes a new beat on to those who have asked for its sender's.
@@ -192,7 +201,7 @@ func (m *Match) forward(sender *peer, beat *wire.Beat, from wire.Key) {
 func (m *Match) repeatBeats() {
 	for _, p := range m.peers {
 		if m.now < p.repair.repeatUntil {
-			m.sendLastBeats(p, m.self, repeatedBeats, 0)
+			m.sendLastBeats(p.Key, m.self, repeatedBeats, 0)
 		}
 	}
 }

@@ -12,7 +12,9 @@ import (
 type roster struct {
 	from    consensus.Round
 	members []wire.Member
-	digest  consensus.Digest
+	digest  consensus.Digest // also of every change that led to it
+	cause   wire.RoundAnswer // the certificate of the round that made it; zero for the first
+	inputs  []sim.Input      // by which the game learns who has come and gone
 }
 
 // position returns a key's place in the roster, or consensus.Observer.
@@ -25,38 +27,46 @@ func (r *roster) position(key wire.Key) consensus.Member {
 	return consensus.Observer
 }
 
+func (r *roster) has(key wire.Key) bool { return r.position(key) != consensus.Observer }
+
 func (r *roster) quorum() int { return consensus.Quorum(len(r.members)) }
 
-// membership knows the roster of every round that may be open.
-type membership struct {
-	rosters []*roster // oldest first
+func newRoster(from consensus.Round, lineage [32]byte, before, members []wire.Member) *roster {
+	r := &roster{from: from, members: members, digest: wire.RosterDigest(lineage, members)}
+	r.appendInputs(sim.Leave, before, members)
+	r.appendInputs(sim.Join, members, before)
+	return r
 }
 
-func newMembership(manifest *wire.Manifest) membership {
-	first := &roster{members: manifest.Members, digest: wire.RosterDigest(manifest.ID(), manifest.Members)}
-	return membership{rosters: []*roster{first}}
+// appendInputs adds an input for each player who is in one list and not in the other.
+func (r *roster) appendInputs(kind sim.InputKind, in, notIn []wire.Member) {
+	for _, member := range in {
+		if member.Role != wire.Player || slices.ContainsFunc(notIn, func(other wire.Member) bool { return other.Player == member.Player }) {
+			continue
+		}
+		input := sim.Input{Tick: firstTick(r.from), Player: member.Player, Kind: kind}
+		if kind == sim.Join {
+			input.Data = []byte(member.Name)
+		}
+		r.inputs = append(r.inputs, input)
+	}
 }
 
-func (ms *membership) at(round consensus.Round) *roster {
-	for _, r := range slices.Backward(ms.rosters) {
-		if r.from <= round {
-			return r
+// appendBatch appends the inputs of a beat's batch for a round. A witness has none, whatever it sends.
+func (r *roster) appendBatch(inputs []sim.Input, beat *wire.Beat, round consensus.Round) []sim.Input {
+	batch := beat.BatchOf(round)
+	if len(batch.Inputs) == 0 {
+		return inputs
+	}
+	if player := r.members[r.position(beat.Sender)].Player; player != 0 {
+		for i := range batch.Inputs {
+			inputs = append(inputs, inputOf(batch, i, player))
 		}
 	}
-	panic("match: a round precedes the first roster")
+	return inputs
 }
 
-// joinsIn returns the inputs by which the game learns of the players who enter with a round.
-func (ms *membership) joinsIn(round consensus.Round) []sim.Input {
-	r := ms.at(round)
-	if r.from != round {
-		return nil
-	}
-	var joins []sim.Input
-	for _, member := range r.members {
-		if member.Role == wire.Player {
-			joins = append(joins, sim.Input{Tick: firstTick(round), Player: member.Player, Kind: sim.Join, Data: []byte(member.Name)})
-		}
-	}
-	return joins
+func inputOf(batch *wire.Batch, index int, player sim.Player) sim.Input {
+	in := batch.Inputs[index]
+	return sim.Input{Tick: firstTick(batch.Round) + sim.Tick(in.Offset), Player: player, Index: uint16(index), Data: in.Data}
 }

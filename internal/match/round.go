@@ -23,6 +23,7 @@ type round struct {
 	seen    consensus.Mask // whose batches the world has been told of
 	endedAt time.Duration  // the local time at which the clock left it; 0 before
 	fetch   fetch
+	pledged []*wire.Beat // whose batches the journal has
 }
 
 // evidence is at most one beat per member.
@@ -41,6 +42,12 @@ type signedVote struct {
 	evidence
 }
 
+func signedBy(member consensus.Member, beat *wire.Beat, vote consensus.Vote) *signedVote {
+	signed := &signedVote{vote: vote}
+	signed.add(member, beat)
+	return signed
+}
+
 func (e *evidence) add(member consensus.Member, beat *wire.Beat) {
 	if !e.from.Has(member) {
 		e.from |= consensus.MaskOf(member)
@@ -56,8 +63,8 @@ func (e *evidence) list(members consensus.Mask) []*wire.Beat {
 	return beats
 }
 
-func newRound(number consensus.Round, roster *roster, self wire.Key) *round {
-	config := consensus.Config{Round: number, Roster: roster.digest, Members: len(roster.members), Self: roster.position(self)}
+func newRound(number consensus.Round, roster *roster, self consensus.Member) *round {
+	config := consensus.Config{Round: number, Roster: roster.digest, Members: len(roster.members), Self: self}
 	return &round{number: number, roster: roster, instance: consensus.New(config)}
 }
 

@@ -57,7 +57,7 @@ func newScript(t *testing.T) *script {
 func (s *script) step(event match.Event) *match.Output {
 	out := s.Step(s.now, event)
 	if out.Started != nil {
-		s.manifest = out.Started
+		s.manifest = out.Started.Manifest
 	}
 	for _, message := range out.Messages {
 		s.sent = append(s.sent, sent{s.now, message.To, s.open(message.Data)})
@@ -169,7 +169,7 @@ func hasSent[P wire.Packet](s *script, want ...string) {
 func (s *script) hasFinalized(want ...consensus.Value) *script {
 	s.t.Helper()
 	if !slices.EqualFunc(s.finals, want, func(f match.Final, v consensus.Value) bool { return f.Digest == v.Digest }) {
-		s.t.Fatalf("it has finalized %x, want %x", s.finals, want)
+		s.t.Fatalf("it has finalized %v, want %x", s.finals, want)
 	}
 	return s
 }

@@ -13,12 +13,15 @@ type State uint8
 // The states.
 const (
 	Waiting State = iota // for the founder to gather its players
-	Joining              // with no answer yet
+	Joining              // not yet, or no longer, in the roster
 	Running
 	Paused // for lack of a quorum
+	Leaving
 )
 
-func (s State) String() string { return [...]string{"waiting", "joining", "running", "paused"}[s] }
+func (s State) String() string {
+	return [...]string{"waiting", "joining", "running", "paused", "leaving"}[s]
+}
 
 // Status describes a peer at one moment. It shares nothing that a Step changes.
 type Status struct {
@@ -28,7 +31,8 @@ type Status struct {
 	Player  sim.Player
 	Role    wire.Role
 	Tick    sim.Tick
-	Members []Member // before the start, those who are in so far
+	Members []Member      // before the start, those who are in so far
+	Awaited []wire.Member // while paused, those who are not heard
 
 	RoundsDue, RoundsByHorizon uint64
 	InputsFinal, InputsDropped uint64
@@ -49,29 +53,59 @@ type Member struct {
 // Status describes the peer as it is now.
 func (m *Match) Status(now time.Duration) Status {
 	now = max(now, m.now)
-	status := Status{State: Joining, Role: m.config.Role, Discarded: m.discarded}
+	status := Status{
+		State: m.stateAt(now), Role: m.config.Role, Tick: m.Tick(now), Desyncs: m.desyncs, Discarded: m.discarded,
+		InputsFinal: m.outbox.kept, InputsDropped: m.outbox.dropped,
+	}
 	if l := m.lobby; l != nil {
-		if l.answered() {
-			status.State, status.Params = Waiting, l.known.Params
-		}
+		status.Params = l.known.Params
 		for _, member := range l.known.Members {
 			status.Members = append(status.Members, Member{Member: member})
 		}
 		return status
 	}
-	if status.State = Running; m.clock.pausedAt(now) {
-		status.State = Paused
-	} else if m.aligning() {
-		status.State = Joining
-	}
 	id := [32]byte(m.manifest.ID())
-	status.Match, status.Params = &id, m.manifest.Params
-	status.Player, status.Tick = m.self.Player, m.Tick(now)
-	for _, p := range m.peers {
-		status.Members = append(status.Members, Member{Member: p.Member, RTT: p.link.roundTrip(now), Silent: now - p.heardAt, Liar: p.proof != nil})
+	if status.Match, status.Params = &id, m.manifest.Params; !m.begun {
+		return status
+	}
+	status.Player, status.Role = m.self.Player, m.self.Role
+	for _, member := range m.rosterAt(now).members {
+		p := m.peerOf(member.Key)
+		status.Members = append(status.Members, Member{Member: member, RTT: p.link.roundTrip(now), Silent: now - p.heardAt, Liar: p.proof != nil})
+	}
+	if status.State == Paused {
+		for _, p := range m.unheard() {
+			status.Awaited = append(status.Awaited, p.Member)
+		}
 	}
 	status.RoundsDue, status.RoundsByHorizon = m.finality.due(m.clock.at(now))
-	status.InputsFinal, status.InputsDropped = m.outbox.kept, m.outbox.dropped
-	status.Finality, status.Paused, status.Desyncs = m.finality.summary(), m.clock.heldAt(now), m.checkpoints.desyncs
+	if status.Finality = m.finality.summary(); m.finality.counting {
+		status.Paused = m.clock.heldAt(now)
+	}
 	return status
+}
+
+func (m *Match) rosterAt(now time.Duration) *roster {
+	return m.membership.at(max(roundAt(m.clock.at(now)), m.ledger.first))
+}
+
+func (m *Match) state() State { return m.stateAt(m.now) }
+
+func (m *Match) stateAt(now time.Duration) State {
+	switch {
+	case m.leaving():
+		return Leaving
+	case m.lobby != nil && m.lobby.answered():
+		return Waiting
+	case !m.begun:
+		return Joining
+	}
+	admitted := m.seatedIn(m.rosterAt(now)) || m.config.Role == wire.Spectator
+	switch {
+	case m.clock.pausedAt(now) && (admitted || now-m.finalAt > stalledAfter):
+		return Paused
+	case !admitted || m.aligning():
+		return Joining
+	}
+	return Running
 }

@@ -14,6 +14,8 @@ const (
 	MaxInputBytes = 255
 	// MaxBatchBytes bounds the sum of [Input.Size] over a batch.
 	MaxBatchBytes = 1024
+	// MaxJoinsPerBatch bounds [Batch.Joins].
+	MaxJoinsPerBatch = 2
 )
 
 // Input is one input in a batch. What it means is the game's business.
@@ -29,6 +31,12 @@ func (in Input) Size() int { return 2 + len(in.Data) }
 type Batch struct {
 	Round  consensus.Round
 	Inputs []Input // in the order posted, so by rising Offset
+
+	// Commands. The masks are of the round's roster.
+	Joins  []*Join
+	Leave  bool           // the sender does
+	Silent consensus.Mask // whom it has not heard for five seconds
+	Liars  consensus.Mask // against whom it holds proof
 
 	digest consensus.Digest
 }
@@ -53,10 +61,14 @@ func (w *writer) batch(b *Batch) {
 		w.buf = append(w.buf, in.Offset, byte(len(in.Data)))
 		w.fixed(in.Data)
 	}
+	w.joins(b.Joins)
+	w.flag(b.Leave)
+	w.uint(uint64(b.Silent))
+	w.uint(uint64(b.Liars))
 	b.digest = sha256.Sum256(w.buf[start:])
 }
 
-func (r *reader) batch() Batch {
+func (r *reader) batch(verifier Verifier) Batch {
 	start := r.rest
 	b := Batch{Round: r.round()}
 	inputs := reader{rest: r.sized("size of a batch", MaxBatchBytes)}
@@ -72,6 +84,7 @@ func (r *reader) batch() Batch {
 	if inputs.err != nil {
 		r.fail(inputs.err)
 	}
+	b.Joins, b.Leave, b.Silent, b.Liars = r.joins(verifier, MaxJoinsPerBatch), r.flag(), r.mask(), r.mask()
 	b.digest = sha256.Sum256(start[:len(start)-len(r.rest)])
 	return b
 }

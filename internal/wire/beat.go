@@ -24,6 +24,9 @@ const (
 	maxBeatNumber   = 1 << 48
 )
 
+// MaxDuration is the longest time that a packet can carry.
+const MaxDuration = maxMicroseconds * time.Microsecond
+
 // MatchID is the digest of a match's [Manifest].
 type MatchID [32]byte
 
@@ -97,10 +100,10 @@ func readBeat(r *reader, verifier Verifier, packet []byte) *Beat {
 		b.Echo.Held = r.duration()
 	}
 	for range r.count("number of batches", MaxBatchesPerBeat) {
-		b.Batches = append(b.Batches, r.batch())
+		b.Batches = append(b.Batches, r.batch(verifier))
 	}
 	b.Votes = r.votes()
-	if b.Checkpoint.Tick = sim.Tick(r.uint("tick", maxTick)); b.Checkpoint.Tick != 0 {
+	if b.Checkpoint.Tick = r.tick(); b.Checkpoint.Tick != 0 {
 		r.fixed(b.Checkpoint.Hash[:])
 	}
 	return b
@@ -163,7 +166,7 @@ func (w *writer) value(v consensus.Value) {
 }
 
 func (r *reader) value() (v consensus.Value) {
-	v.Mask = consensus.Mask(r.uint("mask", math.MaxUint16))
+	v.Mask = r.mask()
 	r.fixed(v.Digest[:])
 	return v
 }
@@ -176,3 +179,5 @@ func (r *reader) duration() time.Duration {
 
 func (r *reader) round() consensus.Round { return consensus.Round(r.uint("round", maxRound)) }
 func (r *reader) beatNumber() uint64     { return r.uint("number of a beat", maxBeatNumber) }
+func (r *reader) tick() sim.Tick         { return sim.Tick(r.uint("tick", maxTick)) }
+func (r *reader) mask() consensus.Mask   { return consensus.Mask(r.uint("mask", math.MaxUint16)) }

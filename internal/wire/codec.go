@@ -17,6 +17,14 @@ func (w *writer) count(n int)    { w.uint(uint64(n)) }
 func (w *writer) fixed(b []byte) { w.buf = append(w.buf, b...) }
 func (w *writer) text(s string)  { w.sized([]byte(s)) }
 
+func (w *writer) flag(set bool) {
+	if set {
+		w.uint(1)
+	} else {
+		w.uint(0)
+	}
+}
+
 func (w *writer) sized(b []byte) {
 	w.count(len(b))
 	w.fixed(b)
@@ -52,6 +60,8 @@ func (r *reader) uint(what string, limit uint64) uint64 {
 }
 
 func (r *reader) count(what string, limit int) int { return int(r.uint(what, uint64(limit))) }
+
+func (r *reader) flag() bool { return r.uint("flag", 1) == 1 }
 
 // sized returns a part of the packet, not a copy.
 func (r *reader) sized(what string, limit int) []byte { return r.take(r.count(what, limit)) }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"errors"
 	"math"
 
 	"github.com/thermocline/thermocline/consensus"
@@ -33,10 +34,11 @@ func (r *reader) game() Game {
 // Knock asks for a seat in a match that has not started. The answer is a [Lobby] or, after the start, the [Manifest].
 type Knock struct {
 	envelope
-	Sender Key
-	Game   Game
-	Role   Role
-	Name   string
+	Sender    Key
+	Game      Game
+	Role      Role
+	Name      string
+	FirstBeat uint64
 }
 
 // Sign returns a signed copy of the knock, with the signer as its Sender.
@@ -45,6 +47,7 @@ func (k Knock) Sign(signer Signer) *Knock {
 	w.game(k.Game)
 	w.uint(uint64(k.Role))
 	w.text(k.Name)
+	w.uint(k.FirstBeat)
 	k.Sender, k.envelope = signer.Key(), seal(w, signer)
 	return &k
 }
@@ -52,7 +55,8 @@ func (k Knock) Sign(signer Signer) *Knock {
 func readKnock(r *reader, verifier Verifier, packet []byte) *Knock {
 	k := new(Knock)
 	k.Sender, k.envelope = unseal(r, verifier, packet)
-	k.Game, k.Role, k.Name = r.game(), r.votingRole(), r.text("name", MaxNameBytes)
+	k.Game, k.Role, k.Name = r.game(), Role(r.uint("role", uint64(Spectator))), r.text("name", MaxNameBytes)
+	k.FirstBeat = r.beatNumber()
 	return k
 }
 
@@ -111,9 +115,13 @@ type Manifest struct {
 	Game    Game
 	Params  []byte
 	Members []Member
-	// Tick and World are where the match starts: zero, unless it carries on the world of an earlier one.
-	Tick  sim.Tick
-	World [32]byte
+
+	// The rest is zero, unless the match carries on the world of an earlier one.
+	Parent   MatchID
+	Tick     sim.Tick
+	World    [32]byte
+	Former   []Member   // who are in that world
+	Numbered sim.Player // the highest number that has been given
 }
 
 // ID returns the id of the match.
@@ -128,6 +136,9 @@ func (m Manifest) Sign(signer Signer) *Manifest {
 	w.roster(m.Members)
 	w.uint(uint64(m.Tick))
 	w.fixed(m.World[:])
+	w.fixed(m.Parent[:])
+	w.roster(m.Former)
+	w.uint(uint64(m.Numbered))
 	m.Founder, m.envelope = signer.Key(), seal(w, signer)
 	return &m
 }
@@ -137,7 +148,12 @@ func readManifest(r *reader, verifier Verifier, packet []byte) *Manifest {
 	m.Founder, m.envelope = unseal(r, verifier, packet)
 	r.fixed(m.Nonce[:])
 	m.Game, m.Params, m.Members = r.game(), r.params(), r.roster()
-	m.Tick = sim.Tick(r.uint("tick", maxTick))
+	m.Tick = r.tick()
 	r.fixed(m.World[:])
+	r.fixed(m.Parent[:])
+	m.Former, m.Numbered = r.members(), r.player()
+	if m.Tick%TicksPerRound != 0 || m.Tick != 0 && m.World == [32]byte{} {
+		r.fail(errors.New("its match starts within a round, or late with no world"))
+	}
 	return m
 }

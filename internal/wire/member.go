@@ -31,12 +31,15 @@ type Member struct {
 	Player sim.Player // 0 for a witness
 	Role   Role
 	Name   string
+	// FirstBeat is the number of its first beat as this member. By it a peer tells its own seat from one
+	// that its key took at a time of which it has no journal.
+	FirstBeat uint64
 }
 
-// RosterDigest identifies a roster within a match.
-func RosterDigest(match MatchID, members []Member) consensus.Digest {
+// RosterDigest identifies a roster by its lineage, which for a match's first is the match id.
+func RosterDigest(lineage [32]byte, members []Member) consensus.Digest {
 	w := writer{buf: []byte("thermocline roster 1\x00")}
-	w.fixed(match[:])
+	w.fixed(lineage[:])
 	w.roster(members)
 	return sha256.Sum256(w.buf)
 }
@@ -48,23 +51,32 @@ func (w *writer) roster(members []Member) {
 		w.uint(uint64(m.Player))
 		w.uint(uint64(m.Role))
 		w.text(m.Name)
+		w.uint(m.FirstBeat)
 	}
 }
 
 func (r *reader) roster() []Member {
+	members := r.members()
+	if len(members) == 0 {
+		r.fail(errors.New("its roster is empty"))
+	}
+	return members
+}
+
+func (r *reader) members() []Member {
 	var members []Member
 	for range r.count("number of members", consensus.MaxMembers) {
-		m := Member{r.key(), sim.Player(r.uint("player", math.MaxUint32)), r.votingRole(), r.text("name", MaxNameBytes)}
+		m := Member{r.key(), r.player(), r.votingRole(), r.text("name", MaxNameBytes), r.beatNumber()}
 		taken := slices.ContainsFunc(members, func(o Member) bool { return o.Key == m.Key || m.Player != 0 && o.Player == m.Player })
 		if taken || m.Key == (Key{}) || (m.Role == Player) != (m.Player != 0) {
 			r.fail(errors.New("its roster has a wrong or repeated key or player number"))
 		}
 		members = append(members, m)
 	}
-	if len(members) == 0 {
-		r.fail(errors.New("its roster is empty"))
-	}
 	return members
 }
+
+// player leaves room for all the numbers that a match can give.
+func (r *reader) player() sim.Player { return sim.Player(r.uint("player", math.MaxInt32)) }
 
 func (r *reader) votingRole() Role { return Role(r.uint("role", uint64(Witness))) }

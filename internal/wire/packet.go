@@ -34,6 +34,15 @@ const (
 	kindRelayedKnock
 	kindLobby
 	kindManifest
+	kindJoin
+	kindFeedRequest
+	kindFeed
+	kindSnapshotRequest
+	kindOffer
+	kindChangesRequest
+	kindChanges
+	kindChunkRequest
+	kindChunk
 )
 
 func begin(k kind) *writer {
@@ -102,6 +111,22 @@ func readPacket(r *reader, verifier Verifier, data []byte) Packet {
 		return readLobby(r)
 	case kindManifest:
 		return readManifest(r, verifier, data)
+	case kindFeedRequest:
+		return readFeedRequest(r, verifier)
+	case kindFeed:
+		return readFeed(r, verifier)
+	case kindSnapshotRequest:
+		return SnapshotRequest{r.tick()}
+	case kindOffer:
+		return readOffer(r, verifier)
+	case kindChangesRequest:
+		return ChangesRequest{r.count("number of a change", MaxChanges)}
+	case kindChanges:
+		return readChanges(r, verifier)
+	case kindChunkRequest:
+		return readChunkRequest(r)
+	case kindChunk:
+		return Chunk{readChunkRequest(r), r.sized("size of a chunk", ChunkBytes)}
 	default:
 		r.fail(fmt.Errorf("its kind %d is unknown", k))
 		return nil

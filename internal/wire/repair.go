@@ -129,10 +129,14 @@ type RoundAnswer struct {
 // Bytes implements [Packet].
 func (a RoundAnswer) Bytes() []byte {
 	w := begin(kindRoundAnswer)
+	w.roundAnswer(a)
+	return w.buf
+}
+
+func (w *writer) roundAnswer(a RoundAnswer) {
 	w.uint(uint64(a.Round))
 	w.beats(a.Batches)
 	w.beats(a.Votes)
-	return w.buf
 }
 
 func readRoundAnswer(r *reader, verifier Verifier) RoundAnswer {

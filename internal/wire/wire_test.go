@@ -29,11 +29,15 @@ func vote(round consensus.Round, kind consensus.Kind, view consensus.View, diges
 	return wire.Vote{Round: round, Vote: consensus.Vote{Kind: kind, View: view, Value: consensus.Value{Mask: 0b1011, Digest: [32]byte{digest}}}}
 }
 
+func join() *wire.Join {
+	return wire.Join{Match: wire.MatchID{1, 2, 3}, Round: 290, Name: "cy", FirstBeat: 1}.Sign(signer(3))
+}
+
 func fullBeat() wire.Beat {
 	return wire.Beat{
 		Match: wire.MatchID{1, 2, 3}, Number: 301, Clock: 6020 * time.Millisecond, Open: 293,
 		Echo:       wire.Echo{Number: 299, Member: [8]byte{9}, Held: 1500 * time.Microsecond},
-		Batches:    []wire.Batch{{Round: 299}, {Round: 300, Inputs: []wire.Input{{Offset: 3, Data: []byte("go")}, {Offset: 19, Data: []byte("stop")}}}},
+		Batches:    []wire.Batch{{Round: 299, Joins: []*wire.Join{join()}, Leave: true, Silent: 2, Liars: 4}, {Round: 300, Inputs: []wire.Input{{Offset: 3, Data: []byte("go")}, {Offset: 19, Data: []byte("stop")}}}},
 		Votes:      []wire.Vote{vote(295, consensus.Precommit, 0, 1), vote(295, consensus.Prevote, 1, 1), vote(298, consensus.Prevote, 0, 2)},
 		Checkpoint: wire.Checkpoint{Tick: 5000, Hash: [32]byte{7}},
 	}
@@ -48,18 +52,26 @@ func samples() map[string]wire.Packet {
 	other.Clock += time.Microsecond
 	knock := wire.Knock{Game: game, Role: wire.Witness, Name: "bøb"}.Sign(bob)
 	return map[string]wire.Packet{
-		"beat":            beat,
-		"beats":           wire.Beats{beat, fullBeat().Sign(bob)},
-		"proof":           wire.Proof{A: beat, B: other.Sign(ann)},
-		"gap-request":     wire.GapRequest{Sender: ann.Key(), First: 280, Missing: 0b101},
-		"forward-request": wire.ForwardRequest{Sender: ann.Key(), After: 300},
-		"repeat-request":  wire.RepeatRequest{},
-		"round-request":   wire.RoundRequest{Round: 295, Value: beat.Votes[0].Value},
-		"round-answer":    wire.RoundAnswer{Round: 300, Batches: []*wire.Beat{beat}, Votes: []*wire.Beat{beat}},
-		"knock":           knock,
-		"relayed-knock":   wire.RelayedKnock{Hops: 2, Knock: knock},
-		"lobby":           wire.Lobby{Pulse: 12, Game: game, Params: []byte{7}, Players: 3, Members: members},
-		"manifest":        wire.Manifest{Nonce: [16]byte{5}, Game: game, Params: []byte{7}, Members: members}.Sign(ann),
+		"beat":             beat,
+		"beats":            wire.Beats{beat, fullBeat().Sign(bob)},
+		"proof":            wire.Proof{A: beat, B: other.Sign(ann)},
+		"gap-request":      wire.GapRequest{Sender: ann.Key(), First: 280, Missing: 0b101},
+		"forward-request":  wire.ForwardRequest{Sender: ann.Key(), After: 300},
+		"repeat-request":   wire.RepeatRequest{},
+		"round-request":    wire.RoundRequest{Round: 295, Value: beat.Votes[0].Value},
+		"round-answer":     wire.RoundAnswer{Round: 300, Batches: []*wire.Beat{beat}, Votes: []*wire.Beat{beat}},
+		"feed-request":     wire.FeedRequest{SentAt: time.Second, Join: join()},
+		"feed":             wire.Feed{Echo: time.Second, Beats: []*wire.Beat{beat}},
+		"snapshot-request": wire.SnapshotRequest{From: 4000},
+		"offer":            wire.Offer{Size: 70_000, Tick: 5000, World: [32]byte{8}, Changes: 1, Claims: []*wire.Beat{beat}},
+		"changes-request":  wire.ChangesRequest{From: 1},
+		"changes":          wire.Changes{From: 1, Certificates: []wire.RoundAnswer{{Round: 300, Batches: []*wire.Beat{beat}, Votes: []*wire.Beat{beat}}}},
+		"chunk-request":    wire.ChunkRequest{Tick: 5000, Index: 2},
+		"chunk":            wire.Chunk{Of: wire.ChunkRequest{Tick: 5000, Index: 2}, Data: []byte("world")},
+		"knock":            knock,
+		"relayed-knock":    wire.RelayedKnock{Hops: 2, Knock: knock},
+		"lobby":            wire.Lobby{Pulse: 12, Game: game, Params: []byte{7}, Players: 3, Members: members},
+		"manifest":         wire.Manifest{Nonce: [16]byte{5}, Game: game, Params: []byte{7}, Members: members}.Sign(ann),
 	}
 }
 
