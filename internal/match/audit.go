@@ -106,15 +106,21 @@ func (a *Audit) take(certificate wire.RoundAnswer) ([]move, error) {
 	return nil, fmt.Errorf("no quorum has precommitted the batches of round %d", round)
 }
 
-func (a *Audit) checkClaims(tick sim.Tick, world [32]byte, claims []*wire.Beat) error {
-	r, checkpoint := a.membership.at(roundOf(tick)), a.membership.checkpoint(tick, world)
-	var signers consensus.Mask
-	for _, beat := range claims {
-		if member := a.position(r, beat); member != consensus.Observer && beat.Checkpoint == checkpoint {
-			signers |= consensus.MaskOf(member)
+// Certified returns the checkpoint that a quorum has signed for a tick, if the beats show one.
+func (a *Audit) Certified(tick sim.Tick, beats []*wire.Beat) (hash [32]byte, ok bool) {
+	r, signers := a.membership.at(roundOf(tick)), map[[32]byte]consensus.Mask{}
+	for _, beat := range beats {
+		if member, claim := a.position(r, beat), beat.Checkpoint; member != consensus.Observer && claim.Tick == tick {
+			if signers[claim.Hash] |= consensus.MaskOf(member); signers[claim.Hash].Len() >= r.quorum() {
+				return claim.Hash, true
+			}
 		}
 	}
-	if signers.Len() < r.quorum() {
+	return hash, false
+}
+
+func (a *Audit) checkClaims(tick sim.Tick, world [32]byte, claims []*wire.Beat) error {
+	if hash, ok := a.Certified(tick, claims); !ok || hash != a.Checkpoint(tick, world) {
 		return errors.New("no quorum has signed the snapshot's checkpoint")
 	}
 	return nil

@@ -56,7 +56,7 @@ func TestAGapIsAskedForAtTheNextBeatThenEvery40msOfEachPeerInTurn(t *testing.T) 
 	s := newScript(t).until(20 * ms)
 	lost := s.signs('d', wire.Beat{})
 	s.until(130*ms).hears('b', wire.Beats{lost}).until(300 * ms)
-	hasSent[wire.GapRequest](s, "d@41", "c@81", "b@121")
+	hasSent[wire.GapRequest](s, "b@41", "c@81", "d@121")
 	if got, want := packets[wire.GapRequest](s)[0], (wire.GapRequest{Sender: keyOf('d'), First: 2, Missing: 1}); got != want {
 		t.Errorf("it asked for %+v, want %+v", got, want)
 	}
@@ -73,7 +73,7 @@ func TestAnyPeerFillsAGap(t *testing.T) {
 func TestAfter60msOfSilenceAnotherIsAskedToForwardAndAfter200msWithoutResultAThird(t *testing.T) {
 	s := newScript(t).until(20 * ms)
 	s.talking = "bc"
-	hasSent[wire.ForwardRequest](s.until(410*ms), "c@81", "c@181", "c@281", "b@301", "b@401")
+	hasSent[wire.ForwardRequest](s.until(410*ms), "b@81", "b@181", "b@281", "c@301", "c@401")
 }
 
 func TestAForwarderThatBringsBeatsIsKeptUntilTheyComeDirectlyAgain(t *testing.T) {
@@ -82,7 +82,7 @@ func TestAForwarderThatBringsBeatsIsKeptUntilTheyComeDirectlyAgain(t *testing.T)
 		s.until(s.now+20*ms).hears('c', s.signs('d', wire.Beat{}))
 	}
 	s.talking = "bcd"
-	hasSent[wire.ForwardRequest](s.until(time.Second), "c@81", "c@181", "c@281", "c@381")
+	hasSent[wire.ForwardRequest](s.until(time.Second), "b@81", "b@181", "b@281", "b@381")
 }
 
 func TestForwardingLasts500ms(t *testing.T) {

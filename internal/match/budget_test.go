@@ -32,8 +32,14 @@ func TestAnAskerUsesUpItsOwnBudgetAloneAndForAWhile(t *testing.T) {
 		}
 		tb.run(300 * time.Millisecond)
 	}
-	if first, second := answered(tb, seats[0], wire.Key{8}, knock), answered(tb, seats[0], wire.Key{9}, knock); first == 0 || second > 0 {
-		t.Errorf("two strangers were sent %d and %d bytes, and should share one budget", first, second)
+	served := 0
+	for stranger := range byte(40) {
+		if answered(tb, seats[0], wire.Key{100 + stranger}, knock) > 0 {
+			served++
+		}
+	}
+	if served != 32 {
+		t.Errorf("%d of 40 strangers were served at once, want 32", served)
 	}
 }
 

@@ -19,17 +19,17 @@ func TestAVoterWhoNamesBatchesThatAreLackingIsAskedEvery100ms(t *testing.T) {
 
 func TestADecidedRoundThatLacksBatchesIsAskedOfEachPeerInTurn(t *testing.T) {
 	s := newScript(t).until(30*ms).says("bcd", vote(consensus.Precommit, 0, unheld))
-	hasSent[wire.RoundRequest](s.until(250*ms).hasFinalized(), "d@41", "c@141", "b@241")
+	hasSent[wire.RoundRequest](s.until(250*ms).hasFinalized(), "b@41", "c@141", "d@241")
 }
 
 func TestARoundIsAskedFor40msAfterItIsHeardToBeFinalElsewhere(t *testing.T) {
 	s := newScript(t).until(20 * ms)
 	s.fill = func(_ rune, beat *wire.Beat) { beat.Open = 1 }
-	hasSent[wire.RoundRequest](s.until(200*ms), "d@81", "c@181")
+	hasSent[wire.RoundRequest](s.until(200*ms), "b@81", "c@181")
 }
 
 func TestARoundInViewFourIsAskedFor(t *testing.T) {
-	for view, want := range map[consensus.View][]string{3: nil, 4: {"d@41"}} {
+	for view, want := range map[consensus.View][]string{3: nil, 4: {"b@41"}} {
 		s := newScript(t).says("bcd", batch()).until(30 * ms)
 		own := s.valueOf(packets[*wire.Beat](s)[1])
 		hasSent[wire.RoundRequest](s.says("bc", vote(consensus.Prevote, view, own)).until(50*ms), want...)
@@ -47,6 +47,6 @@ func TestALiarsOtherBatchIsFetchedByRound(t *testing.T) {
 
 	s.until(30 * ms).hasFinalized()
 	hasSent[wire.GapRequest](s)
-	hasSent[wire.RoundRequest](s, "d@21")
+	hasSent[wire.RoundRequest](s, "b@21")
 	s.hears('b', wire.RoundAnswer{Batches: decided}).hasFinalized(s.valueOf(decided...))
 }
