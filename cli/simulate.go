@@ -11,10 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/internal/replay"
 	"github.com/thermocline/thermocline/matchtest"
 )
 
-type simulateFlags struct{ seed, seeds uint64 }
+type simulateFlags struct {
+	seed, seeds uint64
+	record      string
+}
 
 func (a *app) simulateCommand() *cobra.Command {
 	var f simulateFlags
@@ -35,6 +39,7 @@ func (a *app) simulateCommand() *cobra.Command {
 	}
 	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the first `number` that decides the network, the world and the bots")
 	cmd.Flags().Uint64Var(&f.seeds, "seeds", 1, "play this `count` of seeds, on all cores")
+	cmd.Flags().StringVar(&f.record, "record", "", "write a replay of the one seed to this new `file`")
 	return cmd
 }
 
@@ -45,11 +50,24 @@ func (a *app) simulate(ctx context.Context, path string, f simulateFlags) error 
 	if f.seeds-1 > math.MaxUint64-f.seed {
 		return a.badSetting("seeds", "%d seeds from %d pass the highest seed", f.seeds, f.seed)
 	}
+	if f.record != "" && f.seeds > 1 {
+		return a.badSetting("record", "a replay holds one match, and --seeds asks for %d", f.seeds)
+	}
 	scenario, err := matchtest.ReadScenario(a.game, path)
 	if err != nil {
 		return usageError{err}
 	}
 	play := func(seed uint64) (api.Summary, error) { return matchtest.Run(a.game, scenario, seed) }
+	if f.record != "" {
+		file, err := replay.Create(f.record)
+		if err != nil {
+			return a.badSetting("record", "%v", err)
+		}
+		play = func(seed uint64) (api.Summary, error) {
+			summary, err := matchtest.Record(a.game, scenario, seed, file)
+			return summary, errors.Join(err, file.Close())
+		}
+	}
 	report := seedReport{app: a, path: path, seeds: f.seeds, rows: f.seeds > 1 && !a.json}
 	for result := range playSeeds(ctx, f, play) {
 		if errors.Is(result.err, matchtest.ErrInvalidScenario) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/thermocline/thermocline/internal/cluster"
 	"github.com/thermocline/thermocline/internal/textfile"
 	"github.com/thermocline/thermocline/sim"
 )
@@ -42,7 +43,7 @@ func readScenario(game *sim.Game, path string) (Scenario, error) {
 	}
 	scenario := decodeScenario(&file)
 	if err = file.close(); err == nil {
-		_, err = scenario.setUp(game, 1)
+		_, err = scenario.setUp(cluster.Config{Game: game, Seed: 1})
 	}
 	if err != nil {
 		return Scenario{}, fmt.Errorf("%s: %w", path, err)
@@ -122,9 +123,17 @@ var eventKinds = map[string]func(t *table, at time.Duration) Event{
 	"partition": func(t *table, at time.Duration) Event {
 		return Partition(at, required(t, "groups", listOf(listOf(asInt)))...)
 	},
-	"crash": func(t *table, at time.Duration) Event { return Crash(at, required(t, "peer", asInt)) },
-	"twin":  func(t *table, at time.Duration) Event { return Twin(at, required(t, "peer", asInt)) },
-	"heal":  func(_ *table, at time.Duration) Event { return Heal(at) },
+	"crash":   ofOnePeer(Crash),
+	"join":    ofOnePeer(Join),
+	"leave":   ofOnePeer(Leave),
+	"restart": ofOnePeer(Restart),
+	"corrupt": ofOnePeer(Corrupt),
+	"twin":    ofOnePeer(Twin),
+	"heal":    func(_ *table, at time.Duration) Event { return Heal(at) },
+}
+
+func ofOnePeer(event func(at time.Duration, peer int) Event) func(*table, time.Duration) Event {
+	return func(t *table, at time.Duration) Event { return event(at, required(t, "peer", asInt)) }
 }
 
 func decodeEvent(t *table) Event {

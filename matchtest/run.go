@@ -1,7 +1,11 @@
 package matchtest
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"slices"
+	"time"
 
 	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/consensus"
@@ -16,14 +20,40 @@ import (
 // The error wraps [ErrInvalidScenario] if nothing was played. Any other says why the match failed: peers
 // disagreed, the game is not deterministic, a bot broke, or a peer gave up. The summary then shows how far it came.
 func Run(game *sim.Game, scenario Scenario, seed uint64) (api.Summary, error) {
-	c, err := scenario.setUp(game, seed)
+	return run(game, scenario, seed, nil)
+}
+
+// Record is [Run], and writes a replay of the match with real signatures, which take longer. The replay is that of the
+// first peer that no [Crash], [Leave], [Restart], [Corrupt] or [Twin] names. If they name all who start the match,
+// it is that of the last to be named, up to when that one's process ends.
+func Record(game *sim.Game, scenario Scenario, seed uint64, replay io.Writer) (api.Summary, error) {
+	return run(game, scenario, seed, replay)
+}
+
+func run(game *sim.Game, scenario Scenario, seed uint64, replay io.Writer) (api.Summary, error) {
+	c, err := scenario.setUp(cluster.Config{Game: game, Seed: seed, Ed25519: replay != nil})
 	if err != nil {
 		return api.Summary{}, fmt.Errorf("%w: %w", ErrInvalidScenario, err)
+	}
+	finish := func() error { return nil }
+	if replay != nil {
+		finish = c.Peer(scenario.steadiest()).Record(replay)
 	}
 	if err = scenario.play(c); err != nil {
 		err = fmt.Errorf("seed %d: %w%s", seed, err, beyondThePromise(c.Peers()))
 	}
-	return c.Summary(), err
+	return c.Summary(), errors.Join(err, finish())
+}
+
+// steadiest returns the peer that sees the most of the match from its start.
+func (s Scenario) steadiest() int {
+	until := slices.Repeat([]time.Duration{s.Duration + 1}, s.members())
+	for _, event := range s.Events {
+		if event.unsettles && event.peers[0] <= len(until) {
+			until[event.peers[0]-1] = min(until[event.peers[0]-1], event.at)
+		}
+	}
+	return slices.Index(until, slices.Max(until)) + 1
 }
 
 // beyondThePromise explains a failure that more liars than the protocol bears may have caused, and is otherwise empty.
@@ -40,12 +70,13 @@ func beyondThePromise(peers []*cluster.Peer) string {
 	return fmt.Sprintf(" (of %d members %d may lie, and the scenario makes a twin of %d)", len(peers), borne, twins)
 }
 
-func (s Scenario) setUp(game *sim.Game, seed uint64) (*cluster.Cluster, error) {
-	if err := s.check(game); err != nil {
+func (s Scenario) setUp(config cluster.Config) (*cluster.Cluster, error) {
+	if err := s.check(config.Game); err != nil {
 		return nil, err
 	}
 	link := virtual.Link{Delay: s.Network.Delay, Jitter: s.Network.Jitter, Loss: s.Network.Loss}
-	c, err := cluster.New(cluster.Config{Game: game, Set: s.Set, Seed: seed, Link: link})
+	config.Set, config.Link = s.Set, link
+	c, err := cluster.New(config)
 	if err != nil {
 		return nil, fmt.Errorf("set: %w", err)
 	}
@@ -56,14 +87,13 @@ func (s Scenario) setUp(game *sim.Game, seed uint64) (*cluster.Cluster, error) {
 		}
 	}
 	for i := range s.Peers {
-		bot := cluster.RandomBot
-		if len(s.Bots) > 0 {
-			bot = cluster.StrategyBot(s.Bots[i])
-		}
-		c.Add(wire.Player, bot)
+		c.Add(wire.Player, s.bot(i))
 	}
 	for range s.Witnesses {
 		c.Add(wire.Witness, nil)
+	}
+	for i := range s.joins() {
+		c.Add(wire.Player, s.bot(s.Peers+i))
 	}
 	for _, event := range s.Events {
 		if event.prepare != nil {
@@ -73,8 +103,15 @@ func (s Scenario) setUp(game *sim.Game, seed uint64) (*cluster.Cluster, error) {
 	return c, nil
 }
 
+func (s Scenario) bot(index int) cluster.Bot {
+	if index < len(s.Bots) {
+		return cluster.StrategyBot(s.Bots[index])
+	}
+	return cluster.RandomBot
+}
+
 func (s Scenario) play(c *cluster.Cluster) error {
-	if err := c.Gather(); err != nil {
+	if err := c.GatherFirst(s.members()); err != nil {
 		return err
 	}
 	for _, event := range s.Events {

@@ -94,6 +94,8 @@ func TestAScenarioThatCannotBePlayedIsRefusedWithTheCause(t *testing.T) {
 		"event 2: it is at 2s":           event(matchtest.Heal(2 * sec)),
 		"event 2: delay is -1s":          event(matchtest.Slow(0, 1, -sec)),
 		"event 2: its length is -1s":     event(matchtest.Freeze(0, 1, -sec)),
+		"next unused number is 3":        event(matchtest.Join(0, 4)),
+		"event 1: peer 3 has not joined": func(s *scenario) { s.Events = []matchtest.Event{matchtest.Restart(0, 3), matchtest.Join(0, 3)} },
 		"event 2: ppm is -1000000":       event(matchtest.Skew(0, 1, -1_000_000)),
 	} {
 		s := scenario{Peers: 2, Duration: sec}

@@ -1,6 +1,7 @@
 package matchtest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,15 +18,18 @@ var ErrInvalidScenario = errors.New("invalid scenario")
 // maxSpan bounds every time in a scenario, so that no sum of them overflows.
 const maxSpan = 1000 * time.Hour
 
+// maxJoins bounds how many peers may come after the start.
+const maxJoins = 250
+
 // Scenario describes a match. Its times count from the instant that the founder starts tick 0.
 type Scenario struct {
-	// Peers is how many play. They are numbered from 1, and peer n is player n.
+	// Peers is how many play from the start. They are numbered from 1, and peer n is player n.
 	Peers int
 	// Witnesses is how many more only vote. They are numbered after the players.
 	Witnesses int
 	Duration  time.Duration
-	// Bots names one of the game's strategies for each player. Without it, each sends about ten random
-	// inputs a second.
+	// Bots names one of the game's strategies for each player, and may go on with one for each who joins.
+	// A player with none sends about ten random inputs a second.
 	Bots    []string
 	Network Network
 	// Set holds the game's parameters, as peer run --set takes them.
@@ -45,6 +49,15 @@ type Network struct {
 
 func (s Scenario) members() int { return s.Peers + s.Witnesses }
 
+func (s Scenario) joins() (count int) {
+	for _, event := range s.Events {
+		if event.joins {
+			count++
+		}
+	}
+	return count
+}
+
 func (s Scenario) check(game *sim.Game) error {
 	switch {
 	case s.Peers < 1 || s.Peers > consensus.MaxMembers:
@@ -53,20 +66,36 @@ func (s Scenario) check(game *sim.Game) error {
 		return fmt.Errorf("witnesses is %d, and must be from 0 to %d", s.Witnesses, consensus.MaxMembers-s.Peers)
 	case s.Duration <= 0 || s.Duration > maxSpan:
 		return fmt.Errorf("duration is %v, and must be above 0 and at most %v", s.Duration, maxSpan)
-	case len(s.Bots) > 0 && len(s.Bots) != s.Peers:
-		return fmt.Errorf("bots has %d entries, and needs one for each of the %d players", len(s.Bots), s.Peers)
+	case s.joins() > maxJoins:
+		return fmt.Errorf("%d peers join, and at most %d may", s.joins(), maxJoins)
+	case len(s.Bots) > 0 && (len(s.Bots) < s.Peers || len(s.Bots) > s.Peers+s.joins()):
+		return fmt.Errorf("bots has %d entries, and needs one for each of the %d players, then at most one for each who joins", len(s.Bots), s.Peers)
 	}
 	for _, name := range s.Bots {
 		if known := game.Strategies(); !slices.Contains(known, name) {
 			return fmt.Errorf("bots: %q is not one of the game's strategies (%s)", name, strings.Join(known, ", "))
 		}
 	}
-	if err := s.Network.check(s.members()); err != nil {
+	if err := s.Network.check(s.members() + s.joins()); err != nil {
 		return fmt.Errorf("network: %w", err)
 	}
-	for i, event := range s.Events {
-		if err := event.check(s); err != nil {
+	return s.checkEvents()
+}
+
+// checkEvents takes the events in the order in which they happen.
+func (s Scenario) checkEvents() error {
+	order := make([]int, len(s.Events))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.Events[a].at, s.Events[b].at) })
+	started, all := s.members(), s.members()+s.joins()
+	for _, i := range order {
+		if err := s.Events[i].check(s, started, all); err != nil {
 			return fmt.Errorf("event %d: %w", i+1, err)
+		}
+		if s.Events[i].joins {
+			started++
 		}
 	}
 	return nil

@@ -15,7 +15,7 @@ const (
 	strategyInterval = 50 * time.Millisecond
 )
 
-// Bot plays for a peer. It is called when the peer's match starts, and returns the turn to repeat from then on.
+// Bot plays for a peer. It is called when a process of the peer has become a player, and returns the turn to repeat from then on.
 type Bot func(Seat) (Turn, error)
 
 // Seat is what a bot has to play with.
@@ -68,7 +68,12 @@ func StrategyBot(name string) Bot {
 func (p *process) startBot() {
 	// Not at once: the match is still handing back its start.
 	p.after(p.peer.upTo(strategyInterval), func() {
-		turn, err := p.bot()(p.seat())
+		seat := p.seat()
+		if seat.Player == 0 { // a joiner has a world before it has a number
+			p.startBot()
+			return
+		}
+		turn, err := p.bot()(seat)
 		if err != nil {
 			p.fail(fmt.Errorf("its bot did not start: %w", err))
 			return
@@ -94,7 +99,7 @@ func (p *process) seat() Seat {
 			if radius > 0 {
 				filter = sim.Filter{Near: status.Player, Radius: radius}
 			}
-			state = p.engine.AppendState(state[:0], sim.PresentSurface, filter)
+			state = p.world.AppendState(state[:0], sim.PresentSurface, filter)
 			return state
 		},
 	}

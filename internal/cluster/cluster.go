@@ -30,6 +30,7 @@ type Cluster struct {
 
 	config    Config
 	params    []byte
+	verifier  wire.Verifier
 	opener    *wire.Opener
 	scheduler virtual.Scheduler
 	judge     *summary.Judge
@@ -43,10 +44,11 @@ func New(config Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{config: config, params: params, opener: wire.NewOpener(wire.KeyedHashVerifier{}), judge: summary.NewJudge()}
+	c := &Cluster{config: config, params: params, verifier: wire.KeyedHashVerifier{}, judge: summary.NewJudge()}
 	if config.Ed25519 {
-		c.opener = wire.NewOpener(wire.Ed25519Verifier{})
+		c.verifier = wire.Ed25519Verifier{}
 	}
+	c.opener = wire.NewOpener(c.verifier)
 	c.Network = virtual.NewNetwork(config.Link, c.random("network", 0))
 	return c, nil
 }

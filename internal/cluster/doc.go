@@ -1,5 +1,5 @@
 // Package cluster runs whole peers in virtual time: the real internal/match, through wire bytes, and the real
-// engine, each peer on a clock of its own. It does for them what node does on real timers and sockets, and
+// engine, journal and recorder, each peer on a clock of its own. It does for them what node does on real timers and sockets, and
 // decides nothing that a peer would.
 //
 // It has no real clock, goroutine or lock. Its invariants:

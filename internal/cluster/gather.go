@@ -13,9 +13,12 @@ const arrivalLimit = time.Minute
 // Gather starts all peers that have been added, through the lobby, and returns at the instant that peer 1
 // starts the match. Each joins through the one before it, and once the founder has heard of that one, so that
 // players are numbered in the order of their peers.
-func (c *Cluster) Gather() error {
+func (c *Cluster) Gather() error { return c.GatherFirst(len(c.peers)) }
+
+// GatherFirst is [Cluster.Gather] for so many peers. The rest may join later.
+func (c *Cluster) GatherFirst(count int) error {
 	seats := map[wire.Role]int{}
-	for _, p := range c.peers {
+	for _, p := range c.peers[:count] {
 		seats[p.role]++
 	}
 	founder := c.peers[0]
@@ -23,7 +26,7 @@ func (c *Cluster) Gather() error {
 	if err := founder.Err(); err != nil {
 		return fmt.Errorf("peer 1 could not found the match: %w", err)
 	}
-	for i, p := range c.peers[1:] {
+	for i, p := range c.peers[1:count] {
 		p.Join(c.peers[i])
 		if err := c.Await(arrivalLimit, func() bool { return founder.lists(p) || p.Err() != nil }); err != nil {
 			return fmt.Errorf("waiting for peer %d to reach the lobby: %w", p.number, err)

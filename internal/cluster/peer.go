@@ -3,12 +3,13 @@ package cluster
 import (
 	"crypto/ed25519"
 	"encoding/hex"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
 	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/internal/journal"
 	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/replay"
 	"github.com/thermocline/thermocline/internal/status"
 	"github.com/thermocline/thermocline/internal/virtual"
 	"github.com/thermocline/thermocline/internal/wire"
@@ -30,7 +31,11 @@ type Peer struct {
 	clock     *virtual.Clock
 	random    *rand.Rand
 	bot       Bot
-	process   *process // the newest, even if it has ended; nil before the first
+	process   *process         // the newest, even if it has ended; nil before the first
+	way       match.Config     // how it was last asked to come to a match
+	disk      *journal.Memory  // nil unless it keeps a journal
+	recorder  *replay.Recorder // for its next process
+	corrupt   bool
 	mayTwin   bool
 	twin      *process // the second copy, once it is heard
 	sentBytes uint64
@@ -42,10 +47,9 @@ func (c *Cluster) Add(role wire.Role, bot Bot) *Peer {
 	p := &Peer{cluster: c, number: number, role: role, bot: bot, random: c.random("host", number)}
 	p.clock = virtual.NewClock(&c.scheduler, p.upTo(24*time.Hour))
 	secret := c.secret("key", number)
-	if c.config.Ed25519 {
-		p.signer = wire.NewEd25519(ed25519.NewKeyFromSeed(secret[:]))
-	} else {
-		p.signer = wire.NewKeyedHash(secret)
+	p.signer = wire.NewEd25519(ed25519.NewKeyFromSeed(secret[:]))
+	if !c.config.Ed25519 {
+		p.signer = wire.NewKeyedHash(p.signer.Key()) // the same key, so that a seed is the same match either way
 	}
 	c.peers = append(c.peers, p)
 	return p
@@ -56,19 +60,6 @@ func (p *Peer) Number() int { return p.number }
 
 // Key returns the key that the peer signs with.
 func (p *Peer) Key() wire.Key { return p.signer.Key() }
-
-// Found starts the peer as the founder of a match that begins when so many players and witnesses are in.
-func (p *Peer) Found(players, witnesses int) {
-	nonce := p.cluster.secret("nonce", p.number)
-	founding := match.Founding{Params: p.cluster.params, Players: players, Witnesses: witnesses, Nonce: [16]byte(nonce[:])}
-	p.start(match.Config{Founding: &founding})
-}
-
-// Join starts the peer with the address of another.
-func (p *Peer) Join(contact *Peer) { p.start(match.Config{Contact: contact.Key()}) }
-
-// Crash ends the peer's process at once. What it has sent still arrives.
-func (p *Peer) Crash() { p.eachCopy((*process).crash) }
 
 // Freeze stops the peer's process for a while, as a hung machine would. Its clock runs on, and datagrams wait for it.
 func (p *Peer) Freeze(span time.Duration) {
@@ -95,10 +86,10 @@ func (p *Peer) Post(input []byte) (match.Receipt, error) {
 
 // State returns one of the peer's layers in JSON, or nil before its match starts.
 func (p *Peer) State(role sim.Role) []byte {
-	if p.process == nil || p.process.engine == nil {
+	if p.process == nil || p.process.world == nil {
 		return nil
 	}
-	return p.process.engine.AppendState(nil, role, sim.Filter{})
+	return p.process.world.AppendState(nil, role, sim.Filter{})
 }
 
 // Err returns the error with which the peer's process exited, if it did.
@@ -109,19 +100,22 @@ func (p *Peer) Err() error {
 	return p.process.exitErr
 }
 
-// Status returns the peer's status. That of a process which has ended is its last, with the state crashed.
+// Status returns the peer's status. That of a process which has ended is its last, with the state left or crashed.
 // That of a twin is its first copy's, with the state twin.
 func (p *Peer) Status() api.Status {
 	var layers []sim.Layer
 	var stats sim.Stats
-	if p.process != nil && p.process.engine != nil {
-		layers, stats = p.process.engine.Layers(), p.process.engine.Stats()
+	if p.process != nil && p.process.world != nil {
+		layers, stats = p.process.world.Layers(), p.process.world.stats()
 	}
 	keyInHex := func(key wire.Key) string { return hex.EncodeToString(key[:]) }
 	s := status.Compose(p.cluster.config.Game, p.matchStatus(), p.Key(), layers, stats, keyInHex)
-	if p.IsTwin() {
+	switch {
+	case p.IsTwin():
 		s.State = api.Twin
-	} else if p.process != nil && p.process.ended {
+	case p.process != nil && p.process.left:
+		s.State = api.Left
+	case p.process != nil && p.process.ended:
 		s.State = api.Crashed
 	}
 	return s
@@ -132,17 +126,6 @@ func (p *Peer) matchStatus() match.Status {
 		return match.Status{Role: p.role}
 	}
 	return p.process.status()
-}
-
-func (p *Peer) start(config match.Config) {
-	if p.alive() {
-		panic(fmt.Sprintf("cluster: peer %d is already running", p.number))
-	}
-	game := p.cluster.config.Game
-	config.Signer, config.Role, config.Name = p.signer, p.role, fmt.Sprintf("peer%d", p.number)
-	config.Game, config.GameVersion = game.Name(), game.Version()
-	p.process = &process{peer: p}
-	p.process.start(config)
 }
 
 func (p *Peer) alive() bool { return p.process != nil && !p.process.ended }

@@ -1,42 +1,40 @@
 package cluster
 
 import (
-	"encoding/json"
-	"errors"
+	"cmp"
 	"fmt"
 	"time"
 
+	"github.com/thermocline/thermocline/internal/journal"
 	"github.com/thermocline/thermocline/internal/match"
-	"github.com/thermocline/thermocline/sim"
-)
-
-const (
-	frameInterval = 16 * time.Millisecond
-	// frameBudgetWakes stands in for the time that a real frame has for corrections.
-	frameBudgetWakes = 20_000
+	"github.com/thermocline/thermocline/internal/replay"
 )
 
 // process is one run of the program on a peer: all that a crash loses.
 type process struct {
-	peer   *Peer
-	match  *match.Match
-	engine *sim.Engine // nil until the match starts
+	peer  *Peer
+	match *match.Match
+	world *world // nil until the match starts
+
+	journal  *journal.Journal // may be nil
+	recorder *replay.Recorder // may be nil
 
 	steppedAt time.Duration // on the peer's clock
 	deadline  time.Duration // on the peer's clock
 	timer     uint64        // numbers the newest timer: older ones do nothing
 
-	players   map[sim.Tick][]json.RawMessage // at the checkpoints that the match has yet to hash
-	discarded uint64                         // datagrams that did not open
+	subscribed bool   // to what others publish
+	discarded  uint64 // datagrams that did not open
 
 	thawAt  time.Duration // in virtual time
 	waiting int           // datagrams that wait for the thaw
 
-	hidden    *process // the copy that may become its twin
-	unheardBy []*Peer  // those who hear its twin instead
+	hidden    *process        // the copy that may become its twin
+	checking  *match.Snapshot // what a hidden copy has asked to be checked
+	unheardBy []*Peer         // those who hear its twin instead
 
-	ended   bool
-	exitErr error
+	ended, left bool
+	exitErr     error
 }
 
 func (p *process) start(config match.Config) {
@@ -45,9 +43,8 @@ func (p *process) start(config match.Config) {
 		p.exit(err)
 		return
 	}
-	p.players = map[sim.Tick][]json.RawMessage{}
-	if p.peer.mayTwin {
-		p.hidden = &process{peer: p.peer, players: map[sim.Tick][]json.RawMessage{}}
+	if p.peer.mayTwin && !p.peer.IsTwin() {
+		p.hidden = &process{peer: p.peer}
 		p.hidden.match, _ = match.New(config) // it has just been accepted
 	}
 	p.step(match.Timer{})
@@ -63,14 +60,20 @@ func (p *process) step(event match.Event) *match.Output {
 	if p.peer.Observe != nil && !p.isSecondCopy() {
 		p.peer.Observe(out)
 	}
+	if err := p.keep(out); err != nil {
+		p.exit(err)
+		return out
+	}
+	p.subscribed = out.Listening
 	for _, message := range out.Messages {
 		p.transmit(message)
 	}
-	if out.Started != nil {
-		p.startWorld(out.Started.Params)
+	first := p.world == nil
+	if p.feedWorld(out); first && p.world != nil {
+		p.startPlaying()
 	}
-	if p.engine != nil {
-		p.engine.Apply(out.World)
+	if out.Check != nil {
+		p.check(out.Check)
 	}
 	p.report(out)
 
@@ -78,6 +81,9 @@ func (p *process) step(event match.Event) *match.Output {
 	switch {
 	case out.Err != nil:
 		p.exit(out.Err)
+	case out.Left:
+		p.left = true
+		p.exit(nil)
 	case timed && out.Deadline <= p.steppedAt:
 		p.fail(fmt.Errorf("its timer ran at %v and is next due at %v, so it would spin", p.steppedAt, out.Deadline))
 	case timed || out.Deadline != p.deadline:
@@ -99,59 +105,19 @@ func (p *process) armTimer() {
 
 func (p *process) report(out *match.Output) {
 	judge := p.peer.cluster.judge
+	if start := out.Started; start != nil {
+		judge.Enter(p.peer.number, start.Manifest.ID())
+		if start.Data == nil || len(start.Claims) > 0 {
+			p.peer.setCorrupt(false)
+		}
+	}
 	for _, final := range out.Finals {
 		judge.Final(p.peer.number, int64(final.Round), final.Digest)
 	}
 	for _, checkpoint := range out.Checkpoints {
-		judge.Checkpoint(p.peer.number, checkpoint.Tick, checkpoint.Hash, p.players[checkpoint.Tick])
-		delete(p.players, checkpoint.Tick)
+		judge.Checkpoint(p.peer.number, checkpoint.Tick, checkpoint.Hash, p.world.players[checkpoint.Tick])
+		delete(p.world.players, checkpoint.Tick)
 	}
-}
-
-func (p *process) startWorld(params []byte) {
-	var err error
-	if p.engine, err = sim.NewEngine(p.peer.cluster.config.Game, params); err != nil {
-		p.fail(err)
-		return
-	}
-	p.startPlaying()
-}
-
-func (p *process) startPlaying() {
-	// The seed decides how frames, beats and inputs interleave.
-	p.after(p.peer.upTo(frameInterval), p.frame)
-	if p.bot() != nil {
-		p.startBot()
-	}
-}
-
-func (p *process) frame() {
-	p.after(frameInterval, p.frame)
-	if p.hidden != nil {
-		p.hidden.advance() // the original reports the same checkpoints to both
-	}
-	for _, checkpoint := range p.advance() {
-		p.players[checkpoint.Tick] = checkpoint.Players
-		p.step(match.Checkpointed{Tick: checkpoint.Tick, World: checkpoint.Hash})
-	}
-}
-
-// advance brings the world to the match's tick, and returns the checkpoints that its Bottom has passed.
-func (p *process) advance() []sim.Checkpoint {
-	if err := p.engine.Advance(p.match.Tick(p.peer.clock.Now())); err != nil {
-		p.fail(err)
-		return nil
-	}
-	if _, err := p.engine.Correct(frameBudgetWakes); err != nil {
-		p.fail(err)
-		return nil
-	}
-	if divergences := p.engine.TakeDivergences(); len(divergences) > 0 {
-		// A real peer rebuilds its Present and plays on, which would hide from a test just what it is for.
-		p.fail(errors.New(divergences[0].String()))
-		return nil
-	}
-	return p.engine.TakeCheckpoints()
 }
 
 func (p *process) post(data []byte) (match.Receipt, error) {
@@ -180,12 +146,13 @@ func (p *process) status() match.Status {
 func (p *process) fail(err error) { p.peer.cluster.fail(p.peer, err) }
 
 func (p *process) exit(err error) {
-	p.ended, p.exitErr = true, err
+	p.ended, p.exitErr = true, cmp.Or(err, p.closeJournal())
 	p.peer.hangUp(0)
 }
 
 func (p *process) crash() {
 	p.ended = true
+	p.loseJournal()
 	p.peer.hangUp(crashUnnoticed)
 }
 

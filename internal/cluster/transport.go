@@ -26,7 +26,7 @@ func (p *process) transmit(message match.Message) {
 		return
 	}
 	for _, to := range from.cluster.peers {
-		if to == from || !to.listening() || slices.Contains(p.unheardBy, to) || message.To != (wire.Key{}) && message.To != to.Key() {
+		if to == from || !to.takes(message) || slices.Contains(p.unheardBy, to) {
 			continue
 		}
 		if from.Tamper == nil {
@@ -57,14 +57,25 @@ func (p *Peer) carry(to *Peer, size int, packet wire.Packet) {
 	}
 }
 
-func (p *Peer) listening() bool { return p.alive() || p.IsTwin() && !p.twin.ended }
+// takes reports whether the message is sent to the peer, or published while it listens.
+func (p *Peer) takes(message match.Message) (takes bool) {
+	published := message.To == wire.Key{}
+	if published || message.To == p.Key() {
+		p.eachCopy(func(running *process) { takes = takes || running.subscribed || !published })
+	}
+	return takes
+}
 
 // hangUp tells the peer's neighbours, after a while, that it is gone. Those whose link is cut do not notice.
 func (p *Peer) hangUp(after time.Duration) {
 	for _, other := range p.cluster.peers {
 		if link, linked := p.cluster.Network.Link(p.host(), other.host()); linked && other.alive() {
 			receiver, when := other.process, p.cluster.Now()+link.Delay+link.Jitter+after
-			receiver.at(when, func() { receiver.step(match.Disconnected{Peer: p.Key()}) })
+			receiver.at(when, func() {
+				if !p.alive() { // or a new connection has taken the old one's place
+					receiver.step(match.Disconnected{Peer: p.Key()})
+				}
+			})
 		}
 	}
 }

@@ -1,11 +1,11 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/thermocline/thermocline/internal/match"
 	"github.com/thermocline/thermocline/internal/wire"
-	"github.com/thermocline/thermocline/sim"
 )
 
 // PrepareTwin readies a peer that has not started for [Peer.Twin]. A running match cannot be copied, so the copy
@@ -19,7 +19,7 @@ func (p *Peer) PrepareTwin() {
 
 // Twin splits the peer in two copies with one key. Both hear everyone. Half of the others, whom the seed picks,
 // hear only the second copy, which plays random inputs; the rest hear only the first. The judge ignores both.
-// Crash, Freeze, Skew and Tamper apply to both copies, and all else to the first. It does nothing to a peer that
+// Crash, Leave, Freeze, Skew and Tamper apply to both copies, and all else to the first. It does nothing to a peer that
 // has ended or is a twin already.
 func (p *Peer) Twin() {
 	if !p.mayTwin {
@@ -32,19 +32,24 @@ func (p *Peer) Twin() {
 	first.hidden, p.twin = nil, second
 	p.cluster.judge.SetIgnored(p.number, true)
 
-	var others []*Peer
+	var others, absent []*Peer
 	for _, i := range p.random.Perm(len(p.cluster.peers)) {
-		if other := p.cluster.peers[i]; other != p {
+		if other := p.cluster.peers[i]; !other.alive() {
+			absent = append(absent, other)
+		} else if other != p {
 			others = append(others, other)
 		}
 	}
 	half := (len(others) + 1) / 2
-	first.unheardBy, second.unheardBy = others[:half], others[half:]
+	first.unheardBy, second.unheardBy = others[:half], append(absent, others[half:]...)
 
 	second.steppedAt, second.deadline, second.thawAt = first.steppedAt, first.deadline, first.thawAt
 	second.armTimer()
-	if second.engine != nil {
+	if second.world != nil {
 		second.startPlaying()
+	}
+	if second.checking != nil {
+		second.check(second.checking) // the answer may still be due
 	}
 }
 
@@ -73,14 +78,10 @@ func (p *process) bot() Bot {
 // mirror gives the hidden copy the event that the original has just taken.
 func (p *process) mirror(event match.Event) {
 	hidden := p.hidden
+	if checked, ok := event.(match.Checked); ok {
+		event = match.Checked{Snapshot: hidden.checking, Err: checked.Err}
+	}
 	out := hidden.match.Step(p.steppedAt, event)
-	if out.Started != nil {
-		var err error
-		if hidden.engine, err = sim.NewEngine(p.peer.cluster.config.Game, out.Started.Params); err != nil {
-			p.fail(err)
-		}
-	}
-	if hidden.engine != nil {
-		hidden.engine.Apply(out.World)
-	}
+	hidden.subscribed, hidden.checking = out.Listening, cmp.Or(out.Check, hidden.checking)
+	hidden.feedWorld(out)
 }

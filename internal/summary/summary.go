@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -16,13 +17,18 @@ const (
 	keptRounds         = keptCheckpoints * 50
 )
 
-// Judge compares what the peers of one match report. Peers are numbered from 1.
+// Judge compares what the peers of each match report. Peers are numbered from 1.
 type Judge struct {
-	rounds       window[claim]
-	checkpoints  window[checkpoint]
+	matches      map[[32]byte]*history
 	peers        map[int]*peer
 	compared     int
 	disagreement error
+}
+
+// history is what has been reported of one match.
+type history struct {
+	rounds      window[claim]
+	checkpoints window[checkpoint]
 }
 
 // claim is the first hash that was reported for a round or a tick.
@@ -38,6 +44,7 @@ type checkpoint struct {
 }
 
 type peer struct {
+	match   *history
 	ignored bool
 	newest  *api.Checkpoint
 }
@@ -51,11 +58,22 @@ type Peer struct {
 
 // NewJudge returns a Judge that has heard nothing yet.
 func NewJudge() *Judge {
-	return &Judge{
-		rounds:      window[claim]{size: keptRounds},
-		checkpoints: window[checkpoint]{size: keptCheckpoints},
-		peers:       map[int]*peer{},
+	return &Judge{matches: map[[32]byte]*history{}, peers: map[int]*peer{}}
+}
+
+// Enter says which match a peer's reports are about from now on, since a match that is continued uses some rounds
+// and ticks again. Peers that never enter one are taken to share a match.
+func (j *Judge) Enter(peer int, match [32]byte) {
+	if p, entered := j.peer(peer), j.history(match); p.match != entered {
+		p.match, p.newest = entered, nil
 	}
+}
+
+func (j *Judge) history(match [32]byte) *history {
+	if j.matches[match] == nil {
+		j.matches[match] = &history{window[claim]{size: keptRounds}, window[checkpoint]{size: keptCheckpoints}}
+	}
+	return j.matches[match]
 }
 
 // SetIgnored says whether a peer's reports are left out of the comparison from now on, as those of a twin are,
@@ -67,7 +85,7 @@ func (j *Judge) Final(peer int, round int64, digest [32]byte) {
 	if j.peer(peer).ignored {
 		return
 	}
-	switch first := j.rounds.at(round); {
+	switch first := j.peer(peer).match.rounds.at(round); {
 	case first == nil:
 	case first.peer == 0:
 		*first = claim{peer, digest}
@@ -83,7 +101,7 @@ func (j *Judge) Checkpoint(peer int, tick sim.Tick, hash [32]byte, players []jso
 	if reporter.ignored {
 		return
 	}
-	first := j.checkpointAt(tick)
+	first := reporter.match.checkpointAt(tick)
 	if first == nil {
 		return
 	}
@@ -143,29 +161,31 @@ func liarsKnownTo(accuser Peer, peers []Peer) (liars []int) {
 // commonPlayers returns the players at the last checkpoint that all who are still in the match have reached.
 // If nobody is, that is the last checkpoint of all.
 func (j *Judge) commonPlayers(peers []Peer) []json.RawMessage {
-	var common, last sim.Tick // no checkpoint is at tick 0
+	var common, last *peer
 	for i, p := range peers {
 		reporter := j.peer(i + 1)
 		if reporter.newest == nil || reporter.ignored {
 			continue
 		}
 		tick := reporter.newest.Tick
-		last = max(last, tick)
-		if gone := p.Status.State == api.Left || p.Status.State == api.Crashed; !gone && (common == 0 || tick < common) {
-			common = tick
+		if last == nil || tick > last.newest.Tick {
+			last = reporter
+		}
+		if gone := p.Status.State == api.Left || p.Status.State == api.Crashed; !gone && (common == nil || tick < common.newest.Tick) {
+			common = reporter
 		}
 	}
-	if common == 0 {
-		common = last
+	if common = cmp.Or(common, last); common == nil {
+		return nil
 	}
-	if found := j.checkpointAt(common); found != nil {
+	if found := common.match.checkpointAt(common.newest.Tick); found != nil {
 		return found.players
 	}
 	return nil
 }
 
-func (j *Judge) checkpointAt(tick sim.Tick) *checkpoint {
-	return j.checkpoints.at(int64(tick / ticksPerCheckpoint))
+func (h *history) checkpointAt(tick sim.Tick) *checkpoint {
+	return h.checkpoints.at(int64(tick / ticksPerCheckpoint))
 }
 
 func (j *Judge) peer(number int) *peer {
@@ -173,7 +193,7 @@ func (j *Judge) peer(number int) *peer {
 		panic(fmt.Sprintf("summary: peers are numbered from 1, not %d", number))
 	}
 	if j.peers[number] == nil {
-		j.peers[number] = &peer{}
+		j.peers[number] = &peer{match: j.history([32]byte{})}
 	}
 	return j.peers[number]
 }

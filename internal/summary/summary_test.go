@@ -110,8 +110,8 @@ func TestLongMatchIsJudgedInBoundedMemory(t *testing.T) {
 	j := NewJudge()
 	play(j, 0, seconds, 1, 2)
 	play(j, 0, 1, 3) // too old to compare, which must not push out or contradict what is newer
-	if len(j.rounds.slots) > keptRounds || len(j.checkpoints.slots) > keptCheckpoints {
-		t.Errorf("it keeps %d rounds and %d checkpoints", len(j.rounds.slots), len(j.checkpoints.slots))
+	if len(j.peer(1).match.rounds.slots) > keptRounds || len(j.peer(1).match.checkpoints.slots) > keptCheckpoints {
+		t.Errorf("it keeps %d rounds and %d checkpoints", len(j.peer(1).match.rounds.slots), len(j.peer(1).match.checkpoints.slots))
 	}
 	if s := j.Summary(1, inStates(api.Running, api.Running)); !s.Agree || s.CheckpointsCompared != seconds {
 		t.Errorf("agree %v with %d compared, want true with %d", s.Agree, s.CheckpointsCompared, seconds)
@@ -143,5 +143,18 @@ All peers agree on every final round and on 1 checkpoint.
 `
 	if got := Text(j.Summary(1, append([]Peer{running}, inStates(api.Crashed)...))); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestPeersAreComparedWithinTheirMatchOnly(t *testing.T) {
+	j := NewJudge()
+	play(j, 0, 3, 1, 2, 3)
+	j.Enter(2, hashOf(1))
+	j.Enter(3, hashOf(1))
+	if j.Final(2, 77, wrong); j.Disagreement() != nil {
+		t.Fatalf("another match was held against it: %v", j.Disagreement())
+	}
+	if j.Final(3, 77, hashOf(77)); j.Disagreement() == nil {
+		t.Error("two peers of the new match differ, unnoticed")
 	}
 }

@@ -1,0 +1,62 @@
+package cluster
+
+import (
+	"math/rand/v2"
+
+	"github.com/thermocline/thermocline/internal/journal"
+	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/wire"
+)
+
+var losses = []journal.Loss{journal.Killed, journal.PowerCut, journal.Torn, journal.Zeroed}
+
+// KeepJournal gives the peer a disk, as --data does. Its processes from then on keep a journal there.
+func (p *Peer) KeepJournal() { p.Disk() }
+
+// Disk is [Peer.KeepJournal], and returns the disk so that a test can make it fail. The process then exits with the cause.
+func (p *Peer) Disk() *journal.Memory {
+	if p.disk == nil {
+		p.disk = journal.NewMemory()
+	}
+	return p.disk
+}
+
+// openJournal completes the configuration with what the peer's disk holds, if it has one.
+func (p *process) openJournal(config *match.Config) error {
+	peer := p.peer
+	if peer.disk == nil {
+		return nil
+	}
+	opened, kept, err := journal.Open(peer.disk, journal.Config{
+		Game:     wire.Game{Name: config.Game, Version: config.GameVersion},
+		Verifier: peer.cluster.verifier,
+		Random:   rand.NewChaCha8(peer.cluster.secret("key", peer.number)),
+	})
+	p.journal, config.Resume, config.Pledges = opened, kept.Resume, kept.Pledges
+	return err
+}
+
+// keep journals and records an Output. After an error its messages must not leave.
+func (p *process) keep(out *match.Output) error {
+	if p.recorder != nil {
+		_ = p.recorder.Record(out) // play goes on, and closing the recorder gives the error again
+	}
+	if p.journal == nil {
+		return nil
+	}
+	return p.journal.Keep(out, p.match.Pledges)
+}
+
+func (p *process) closeJournal() error {
+	if p.journal == nil {
+		return nil
+	}
+	return p.journal.Close()
+}
+
+// loseJournal lets the seed decide what becomes of all that was not synced.
+func (p *process) loseJournal() {
+	if p.journal != nil {
+		p.peer.disk.Crash(losses[p.peer.random.IntN(len(losses))])
+	}
+}
