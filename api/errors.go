@@ -14,6 +14,8 @@ var (
 	ErrNotPlayer = errors.New("the peer is not a player")
 	// ErrNotPaused is answered with 409.
 	ErrNotPaused = errors.New("the match is not paused, and only a paused one can be continued")
+	// ErrNotVoter is answered with 409.
+	ErrNotVoter = errors.New("only a player or a witness can continue a match")
 	// ErrTooManyInputs is answered with 429.
 	ErrTooManyInputs = errors.New("too many inputs: a player may send 1,000 a second, and 1 KiB of them a round")
 	// ErrStopped is answered with 503.

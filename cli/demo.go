@@ -24,6 +24,7 @@ type demoFlags struct {
 	peers           int
 	duration, delay time.Duration
 	scripts, set    []string
+	record          string
 }
 
 func (a *app) demoCommand() *cobra.Command {
@@ -42,6 +43,7 @@ func (a *app) demoCommand() *cobra.Command {
 	flags.DurationVar(&f.delay, "delay", 40*time.Millisecond, "the delay one way, between any two peers")
 	flags.StringArrayVar(&f.scripts, "script", nil, "have the next peer's bot play this JSON Lines `file`; once per peer")
 	addSetFlag(flags, &f.set)
+	addRecordFlag(flags, &f.record)
 	return cmd
 }
 
@@ -96,7 +98,7 @@ func (a *app) playDemo(ctx context.Context, f demoFlags) error {
 		log = log.Level(zerolog.WarnLevel) // the table says the rest
 	}
 	// A message is held back by its sender and again by its receiver.
-	founder := node.Config{Game: a.game, Players: f.peers, Set: set, Delay: f.delay / 2, Log: log}
+	founder := node.Config{Game: a.game, Players: f.peers, Set: set, Record: f.record, Delay: f.delay / 2, Log: log}
 	match := newLocalMatch(ctx, a)
 	if err := match.gather(founder); err != nil {
 		return cmp.Or(match.close(), err)

@@ -43,7 +43,7 @@ func (m *localMatch) gather(founder node.Config) error {
 	for number := 1; number <= founder.Players; number++ {
 		config := founder
 		if number > 1 {
-			config.Bootstrap, config.Players, config.Set = m.peers[0].Addrs(), 0, nil
+			config.Bootstrap, config.Players, config.Set, config.Record = m.peers[0].Addrs(), 0, nil, ""
 		}
 		config.Name = fmt.Sprintf("bot%d", number)
 		config.Log = founder.Log.With().Int("demo_peer", number).Logger()
@@ -115,7 +115,8 @@ func (m *localMatch) summary() (api.Summary, error) {
 	return m.judge.Summary(params.Seed, peers), m.judge.Disagreement()
 }
 
-// close stops the bots, and then all peers at once, so that none has time to miss the others.
+// close stops the bots, and then all peers at once, so that none has time to miss the others. With nobody
+// left to play on, they have no seats to give up.
 func (m *localMatch) close() error {
 	m.end()
 	botFailure := m.bots.Wait()

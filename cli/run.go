@@ -29,12 +29,13 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run",
 		Short: "Run one peer: found a match, or join one",
 		Long: "Run one peer. It founds a match, or joins one when given --bootstrap.\n\n" +
-			"The match starts when --players players are in, and nobody can join it after that. " +
+			"The match starts when --players players are in, and others can join it at any time. " +
+			"With --data it resumes the match that it was in. A signal makes it leave. " +
 			"Once the peer is ready it prints the commands that join it and that attach a bot.",
 		Example: examples(
 			"run --players 2 --name ann",
 			"run --name bob --bootstrap /ip4/127.0.0.1/udp/4001/quic-v1/p2p/12D3KooW…",
-			"run --players 2 --role witness --listen :4001"),
+			"run --role witness --listen :4001 --data ./witness"),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.runPeer(cmd.Context(), f) },
 	}
 	flags := cmd.Flags()
@@ -43,19 +44,26 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringArrayVar(&f.node.Announce, "announce", nil, "tell others to dial this `multiaddr`, such as a forwarded port; repeatable")
 	flags.StringArrayVar(&f.node.Bootstrap, "bootstrap", nil, "join through the member at this `multiaddr`, which ends in /p2p/ID; repeatable")
 	flags.IntVar(&f.node.Players, "players", 1, "as the founder, hold tick 0 until this `number` of players are in")
-	flags.StringVar(&f.role, "role", string(api.Player), "take this `role`: player, or witness, who votes and does not play")
+	flags.StringVar(&f.role, "role", string(api.Player), "take this `role`: player, witness (only votes) or spectator (only watches)")
 	flags.StringVar(&f.node.Name, "name", "", "show this `text` to others, at most 32 bytes (default: from the peer id)")
 	addSetFlag(flags, &f.set)
 	flags.StringVar(&f.api, "api", "", "serve the control API at this `host:port` (default: 127.0.0.1:7700, or the next free port)")
+	flags.StringVar(&f.node.Data, "data", "", "keep the key and a journal in this `directory`, and resume from it (default: keep nothing)")
+	addRecordFlag(flags, &f.node.Record)
 	flags.DurationVar(&f.node.Delay, "delay", 0, "for testing, hold back all that this peer sends and all that it receives")
 	flags.DurationVar(&f.duration, "duration", 0, "leave after so much time in the match (default: never)")
 	_ = cmd.RegisterFlagCompletionFunc("role",
-		cobra.FixedCompletions([]string{string(api.Player), string(api.Witness)}, cobra.ShellCompDirectiveNoFileComp))
+		cobra.FixedCompletions([]string{string(api.Player), string(api.Witness), string(api.Spectator)}, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.MarkFlagDirname("data")
 	return cmd
 }
 
 func addSetFlag(flags *pflag.FlagSet, set *[]string) {
 	flags.StringArrayVar(set, "set", nil, "set a parameter of the game, as `key=value`; repeatable")
+}
+
+func addRecordFlag(flags *pflag.FlagSet, path *string) {
+	flags.StringVar(path, "record", "", "write a replay to this `file`, which must not exist")
 }
 
 // gameParams reads --set. Of two values for one key, the later holds.
@@ -107,15 +115,14 @@ func (a *app) runPeer(ctx context.Context, f runFlags) error {
 	if err = a.printReady(peer); err == nil {
 		peer.stay(ctx, f.duration)
 	}
-	return errors.Join(err, peer.close())
+	return errors.Join(err, peer.leave())
 }
 
 func (a *app) printReady(peer *servedPeer) error {
-	status := peer.Status()
-	ready := api.Ready{Event: api.EventReady, Peer: status.Peer, Addrs: peer.Addrs(), API: peer.url}
+	ready := api.Ready{Event: api.EventReady, Peer: peer.Status().Peer, Addrs: peer.Addrs(), API: peer.url}
 	if a.json {
 		return a.printJSON(ready)
 	}
-	_, err := fmt.Fprint(a.stdout, readyText(ready, status.Match != nil && len(status.Members) == 1))
+	_, err := fmt.Fprint(a.stdout, readyText(ready))
 	return err
 }

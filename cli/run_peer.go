@@ -61,6 +61,12 @@ func (p *servedPeer) stay(ctx context.Context, duration time.Duration) {
 	}
 }
 
+// leave gives up the seat while the API still answers, and then closes.
+func (p *servedPeer) leave() error {
+	_ = p.Leave() // close gives the same error
+	return p.close()
+}
+
 // close stops the API and then the node, and returns what went wrong with either. It is called once.
 func (p *servedPeer) close() error {
 	p.stopServing()

@@ -53,8 +53,8 @@ func joinAddresses(addrs []string) []string {
 	return best[:min(len(best), most)]
 }
 
-// readyText tells a person what to type next. alone is true if the match started with no seat left.
-func readyText(ready api.Ready, alone bool) string {
+// readyText tells a person what to type next.
+func readyText(ready api.Ready) string {
 	program := shellWord(os.Args[0])
 	var text strings.Builder
 	fmt.Fprintf(&text, "Peer %s is ready. Its control API is at %s\n\n", ready.Peer, ready.API)
@@ -64,9 +64,6 @@ func readyText(ready api.Ready, alone bool) string {
 			fmt.Fprintf(&text, " --bootstrap %s", shellWord(addr))
 		}
 		text.WriteString("\n")
-	}
-	if alone {
-		text.WriteString("  This match of one has started already. To hold seats for others, run it with --players N.\n")
 	}
 	address := shellWord(strings.TrimPrefix(ready.API, "http://"))
 	fmt.Fprintf(&text, "Attach a bot:\n  %s bot --api %s\n", program, address)

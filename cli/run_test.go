@@ -28,6 +28,10 @@ func TestWrongUsageOfRunOrDemoExits2AndNamesTheSetting(t *testing.T) {
 		run + "--listen here":                     `--listen: "here"`,
 		run + "--announce there":                  `--announce: "there"`,
 		run + "--bootstrap /ip4/127.0.0.1/tcp/1":  "--bootstrap: ",
+		run + "--role spectator":                  "--role: a spectator cannot found",
+		run + "--record bad.jsonl":                "--record: ",
+		run + "--data bad.jsonl":                  "--data: ",
+		"demo --record bad.jsonl":                 "--record: ",
 		"demo --peers 17":                         "--peers: 17 is not from 1 to 16",
 		"demo --duration 0":                       "--duration: ",
 		"demo --delay 3s":                         "--delay: 3s",
@@ -57,7 +61,7 @@ func TestTheJoinCommandHasTheAddressesThatReachFarthest(t *testing.T) {
 		{[]string{quic, lan}, []string{lan}, "from the LAN"},
 		{[]string{quic, lan, name}, []string{name, lan}, "from the internet"},
 	} {
-		text := readyText(api.Ready{Addrs: c.addrs, API: "http://127.0.0.1:7701"}, false)
+		text := readyText(api.Ready{Addrs: c.addrs, API: "http://127.0.0.1:7701"})
 		join := " run --bootstrap " + strings.Join(c.pasted, " --bootstrap ") + "\n"
 		if slices.ContainsFunc([]string{join, c.reach, " bot --api 127.0.0.1:7701\n"}, func(want string) bool { return !strings.Contains(text, want) }) {
 			t.Errorf("for %v it says:\n%s", c.addrs, text)

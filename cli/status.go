@@ -68,7 +68,7 @@ func overviewRows(s api.Status) [][]string {
 	}
 	return append(rows, [][]string{
 		{"Match", s.Game + " " + *s.Match},
-		{"State", fmt.Sprintf("%s at tick %d", s.State, s.Tick)},
+		{"State", stateText(s)},
 		{"Rounds", fmt.Sprintf("%d of %d final by the horizon", s.Rounds.ByHorizon, s.Rounds.Due)},
 		{"Finality", fmt.Sprintf("p50 %d ms, p99 %d ms, max %d ms", s.FinalityMS.P50, s.FinalityMS.P99, s.FinalityMS.Max)},
 		{"Inputs", fmt.Sprintf("%d final, %d dropped", s.Inputs.Final, s.Inputs.Dropped)},
@@ -77,6 +77,14 @@ func overviewRows(s api.Status) [][]string {
 		{"Desyncs", fmt.Sprint(s.Desyncs)},
 		{"Discarded", fmt.Sprint(s.Discarded)},
 	}...)
+}
+
+func stateText(s api.Status) string {
+	text := fmt.Sprintf("%s at tick %d", s.State, s.Tick)
+	if len(s.Awaited) > 0 {
+		text += ", waiting for " + strings.Join(s.Awaited, ", ")
+	}
+	return text
 }
 
 func memberRows(s api.Status) [][]string {

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/internal/match"
 	"github.com/thermocline/thermocline/internal/wire"
 	"github.com/thermocline/thermocline/mesh"
@@ -21,52 +23,61 @@ var errWorldStuck = errors.New("the world has stopped taking inputs: the game ha
 
 // agreement drives the match: it steps it with events and the time, and carries out what it hands back.
 type agreement struct {
+	game         *sim.Game
 	mesh         *mesh.Mesh
 	inbox        *inbox
+	store        *store
 	log, rareLog zerolog.Logger
 	observer     Observer
 	origin       time.Time
 	timer        *time.Timer
+	left         bool
 	failure      error
 
 	calls   chan func()
-	hashed  chan sim.Checkpoint // from the world
-	started chan struct{}       // the world may begin
-	running chan struct{}       // inputs are taken
-	params  []byte              // set before started is closed
+	started chan struct{} // the world may begin
+	running chan struct{} // the peer has its place in the match
 
-	receipts    receipts
-	checkpoints checkpoints
+	checks  chores
+	checked *beginning // while the match is told of it
+	dumper  *dumper
+
+	inputIDOffset api.InputID
+	receipts      receipts
+	checkpoints   checkpoints
 
 	// mu is held for one call of the match and never for I/O. The clock is read under it, so the match never
-	// sees time go backwards.
-	mu      sync.Mutex
-	match   *match.Match
-	updates []sim.Update // not yet taken by the world
+	// sees time go backwards. Only the goroutine that votes changes beginning, so it reads that without mu.
+	mu        sync.Mutex
+	match     *match.Match
+	beginning *beginning
+	updates   []sim.Update // not yet taken by the world
+	captureAt sim.Tick
 }
 
-func newAgreement(m *match.Match, network *mesh.Mesh, in *inbox, config Config) *agreement {
-	a := &agreement{
+func newAgreement(m *match.Match, network *mesh.Mesh, in *inbox, store *store, config Config) *agreement {
+	return &agreement{
+		game:     config.Game,
 		match:    m,
 		mesh:     network,
 		inbox:    in,
+		store:    store,
 		log:      config.Log,
 		rareLog:  rarely(config.Log),
 		observer: config.Observer,
 		origin:   time.Now(),
 		timer:    time.NewTimer(0),
 		calls:    make(chan func()),
-		hashed:   make(chan sim.Checkpoint),
 		started:  make(chan struct{}),
 		running:  make(chan struct{}),
+		checks:   newChores(),
+		dumper:   newDumper(config),
 	}
-	a.step(match.Timer{})
-	return a
 }
 
 func (a *agreement) run(ctx context.Context) error {
 	defer a.timer.Stop()
-	for a.failure == nil {
+	for a.failure == nil && !a.left {
 		select {
 		case <-ctx.Done():
 			return nil
@@ -78,8 +89,6 @@ func (a *agreement) run(ctx context.Context) error {
 			a.step(match.Timer{})
 		case event := <-a.inbox.events:
 			a.step(event)
-		case checkpoint := <-a.hashed:
-			a.checkpoint(checkpoint)
 		case call := <-a.calls:
 			call()
 		}
@@ -91,28 +100,60 @@ func (a *agreement) now() time.Duration { return time.Since(a.origin) }
 
 // step hands the match one event. The output is valid until the next step.
 func (a *agreement) step(event match.Event) *match.Output {
-	a.mu.Lock()
-	out := a.match.Step(a.now(), event)
-	queued := a.queueForWorld(out.World)
-	if out.Started != nil {
-		a.params = out.Started.Params
-		close(a.started)
+	out, queued := a.stepMatch(event)
+	// What the peer says, to the others or to its user, it must still know after a crash.
+	if err := a.store.keep(out, a.pledges); err != nil {
+		a.failure = cmp.Or(a.failure, err)
+		return &match.Output{Refused: api.ErrStopped}
 	}
-	if !isClosed(a.running) && a.match.Status(a.now()).State == match.Running {
-		close(a.running)
+	if err := a.mesh.SetSubscribed(out.Listening); err != nil {
+		a.rareLog.Warn().Err(err).Msg("could not subscribe to the members' beats")
 	}
-	a.mu.Unlock()
-
 	a.send(out.Messages)
 	a.timer.Reset(out.Deadline - a.now())
 	a.report(out)
+	if out.Check != nil {
+		a.check(out.Check)
+	}
+	if out.Desync != nil {
+		a.dumper.add(*out.Desync)
+	}
 	switch {
+	case out.Left:
+		a.left = true
 	case out.Err != nil:
 		a.failure = out.Err
 	case !queued:
 		a.failure = errWorldStuck
 	}
 	return out
+}
+
+// stepMatch also hands the world its news, and reports whether there was room for it.
+func (a *agreement) stepMatch(event match.Event) (out *match.Output, queued bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	out = a.match.Step(a.now(), event)
+	if out.Started != nil {
+		a.begin(out.Started)
+	}
+	a.captureAt = out.CaptureAt
+	if a.beginning != nil && !isClosed(a.running) && hasItsPlace(a.match.Status(a.now())) {
+		close(a.running)
+	}
+	return out, a.queueForWorld(out.World)
+}
+
+func hasItsPlace(s match.Status) bool {
+	return (s.State == match.Running || s.State == match.Paused) && (s.Role != wire.Player || s.Player != 0)
+}
+
+// tell runs f on the goroutine that votes, unless ctx ends first. It does not wait for f to return.
+func (a *agreement) tell(ctx context.Context, f func()) {
+	select {
+	case a.calls <- f:
+	case <-ctx.Done():
+	}
 }
 
 // queueForWorld returns false if there is no room.
@@ -151,7 +192,7 @@ func (a *agreement) report(out *match.Output) {
 		a.log.WithLevel(level).Msg(notice.Text)
 	}
 	for _, receipt := range out.Receipts {
-		a.receipts.put(publicReceipt(receipt))
+		a.receipts.put(a.publicReceipt(receipt))
 	}
 	if a.observer != nil {
 		for _, final := range out.Finals {
@@ -161,7 +202,10 @@ func (a *agreement) report(out *match.Output) {
 }
 
 // checkpoint has the match join the world's hash with its own part, the membership.
-func (a *agreement) checkpoint(world sim.Checkpoint) {
+func (a *agreement) checkpoint(from *beginning, world sim.Checkpoint) {
+	if from != a.beginning {
+		return
+	}
 	for _, whole := range a.step(match.Checkpointed{Tick: world.Tick, World: world.Hash}).Checkpoints {
 		a.checkpoints.add(whole)
 		if a.observer != nil {
@@ -170,13 +214,33 @@ func (a *agreement) checkpoint(world sim.Checkpoint) {
 	}
 }
 
-// take returns where the Present may stand, and all news of inputs up to that moment. It keeps spare for later news.
-func (a *agreement) take(spare []sim.Update) (sim.Tick, []sim.Update) {
+// news is all that the world needs for a frame, as of one moment.
+type news struct {
+	beginning *beginning
+	updates   []sim.Update
+	tick      sim.Tick // where the Present may stand
+	captureAt sim.Tick
+}
+
+// take keeps spare for later updates.
+func (a *agreement) take(spare []sim.Update) news {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	updates := a.updates
+	taken := news{beginning: a.beginning, updates: a.updates, tick: a.match.Tick(a.now()), captureAt: a.captureAt}
 	a.updates = spare[:0]
-	return a.match.Tick(a.now()), updates
+	return taken
+}
+
+func (a *agreement) newestBeginning() *beginning {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.beginning
+}
+
+func (a *agreement) pledges() []*wire.Beat {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.match.Pledges()
 }
 
 func (a *agreement) status() match.Status {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/internal/wire"
+	"github.com/thermocline/thermocline/sim"
 )
 
 const keptCheckpoints = 600
@@ -24,6 +25,13 @@ func (c *checkpoints) add(checkpoint wire.Checkpoint) {
 		c.kept = slices.Delete(c.kept, 0, 1)
 	}
 	c.kept = append(c.kept, api.Checkpoint{Tick: checkpoint.Tick, Hash: hex.EncodeToString(checkpoint.Hash[:])})
+}
+
+// dropAfter forgets the ticks that a new engine will go through again.
+func (c *checkpoints) dropAfter(tick sim.Tick) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.kept = slices.DeleteFunc(c.kept, func(kept api.Checkpoint) bool { return kept.Tick > tick })
 }
 
 func (c *checkpoints) list() []api.Checkpoint {

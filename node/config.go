@@ -24,7 +24,7 @@ type Config struct {
 	Game *sim.Game
 	// Name is shown to the others: at most 32 bytes of UTF-8. The default comes from the peer id.
 	Name string
-	// Role is [api.Player], the default, or [api.Witness].
+	// Role is [api.Player], the default, [api.Witness] or [api.Spectator].
 	Role api.Role
 
 	// Listen holds multiaddrs, or ":4001" for QUIC and TCP on all interfaces. The default is free ports on
@@ -33,13 +33,19 @@ type Config struct {
 	// Announce holds multiaddrs that others should dial, such as a forwarded port.
 	Announce []string
 	// Bootstrap holds addresses of members, as their [Node.Addrs] gives them. One that answers is enough.
-	// Without any, the peer founds a match.
+	// Without any, the peer resumes the match in Data, or else founds one.
 	Bootstrap []string
 
 	// Players is how many a founder gathers before tick 0. The default is 1.
 	Players int
 	// Set changes the game's parameters. The founder's hold for everyone.
 	Set map[string]string
+
+	// Data names a directory for the key, the journal and the members' addresses. Started on it again, the
+	// peer resumes as the same player. By default nothing is kept.
+	Data string
+	// Record names a file for a replay. It must not exist.
+	Record string
 
 	// Delay, for testing, holds back all that the peer sends and all that it receives. At most 5 s.
 	Delay time.Duration
@@ -73,7 +79,7 @@ func badField(field, format string, args ...any) error {
 	return &ConfigError{Field: field, Err: fmt.Errorf(format, args...)}
 }
 
-var roles = map[api.Role]wire.Role{"": wire.Player, api.Player: wire.Player, api.Witness: wire.Witness}
+var roles = map[api.Role]wire.Role{"": wire.Player, api.Player: wire.Player, api.Witness: wire.Witness, api.Spectator: wire.Spectator}
 
 // check finds the faults that neither the game nor the mesh would.
 func (c Config) check() error {
@@ -86,7 +92,7 @@ func (c Config) check() error {
 	case len(c.Name) > wire.MaxNameBytes:
 		return badField("name", "it has %d bytes, and at most %d fit", len(c.Name), wire.MaxNameBytes)
 	case !knownRole:
-		return badField("role", "%q is neither %s nor %s", c.Role, api.Player, api.Witness)
+		return badField("role", "%q is not %s, %s or %s", c.Role, api.Player, api.Witness, api.Spectator)
 	case c.Players < 0 || c.Players > consensus.MaxMembers:
 		return badField("players", "%d is not from 1 to %d", c.Players, consensus.MaxMembers)
 	case c.Players == consensus.MaxMembers && c.Role == api.Witness:

@@ -1,5 +1,5 @@
-// Package node runs one peer of a match inside a program. [Start] founds or joins a match, [Node.Post] plays,
-// and [Node.AppendState] shows the world.
+// Package node runs one peer of a match inside a program. [Start] founds, joins or resumes a match,
+// [Node.Post] plays, [Node.AppendState] shows the world, and [Node.Leave] gives up the seat.
 //
 // A peer is two pure machines, which make every decision: the match agrees on inputs with the other members,
 // and sim's engine runs the game. This package gives them what they lack: a clock, the mesh, and a goroutine each.
@@ -7,11 +7,13 @@
 //	mesh ──► inbox ──────► agreement ──── inputs ────► world ──► AppendState
 //	     (signatures)     ▲    │   ▲                     │
 //	                   Post    │   └──── checkpoints ────┘
-//	                           └──► mesh, receipts
+//	                           └──► journal, then mesh and receipts
 //
 // It imports sim, mesh, api and the internal packages of agreement, and knows no game. Its invariants:
 //
 //   - Agreement never waits for the world, so a heavy frame never delays a vote.
+//   - Snapshots are packed, checked and dumped on goroutines of their own, so neither of the two waits for that.
+//   - With a journal, no beat leaves before it is on the disk.
 //   - Only a packet whose signature holds reaches the match.
 //   - The world has every input that was stamped before the tick to which it advances.
 //   - The match goes on whether or not anyone calls the Node, and memory does not grow with its length.

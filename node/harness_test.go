@@ -54,7 +54,10 @@ func (n *testNet) tryStart(config Config) (*Node, error) {
 	if config.Game == nil {
 		config.Game = arena.Game
 	}
-	config.Listen, config.transport = n.plug()
+	var listen []string
+	if listen, config.transport = n.plug(); config.Listen == nil {
+		config.Listen = listen
+	}
 	peer, err := Start(n.t.Context(), config)
 	if err == nil {
 		n.t.Cleanup(func() { _ = peer.Close() })

@@ -20,7 +20,7 @@ func (n *Node) Post(ctx context.Context, input []byte) (api.Receipt, error) {
 	posted := match.Posted{Data: data, Held: n.game.HeldPart(data)}
 	var receipt api.Receipt
 	var refused error
-	if err := n.call(ctx, n.agreement.calls, func() { receipt, refused = answer(n.agreement.step(posted)) }); err != nil {
+	if err := n.call(ctx, n.agreement.calls, func() { receipt, refused = n.agreement.answer(n.agreement.step(posted)) }); err != nil {
 		return api.Receipt{}, err
 	}
 	return receipt, refused
@@ -47,7 +47,7 @@ func (n *Node) Await(ctx context.Context, id api.InputID) (api.Receipt, error) {
 }
 
 // answer finds what the match said to a posted input.
-func answer(out *match.Output) (api.Receipt, error) {
+func (a *agreement) answer(out *match.Output) (api.Receipt, error) {
 	switch {
 	case errors.Is(out.Refused, match.ErrNotRunning):
 		return api.Receipt{}, api.ErrNotRunning
@@ -60,7 +60,7 @@ func answer(out *match.Output) (api.Receipt, error) {
 	}
 	for _, receipt := range out.Receipts {
 		if receipt.Outcome == match.Pending {
-			return publicReceipt(receipt), nil
+			return a.publicReceipt(receipt), nil
 		}
 	}
 	panic("node: the match neither refused an input nor gave it a receipt")
@@ -68,6 +68,6 @@ func answer(out *match.Output) (api.Receipt, error) {
 
 var outcomes = map[match.Outcome]api.Outcome{match.Pending: api.Pending, match.Kept: api.Final, match.Dropped: api.Dropped}
 
-func publicReceipt(r match.Receipt) api.Receipt {
-	return api.Receipt{ID: api.InputID(r.ID), Tick: r.Tick, Outcome: outcomes[r.Outcome]}
+func (a *agreement) publicReceipt(r match.Receipt) api.Receipt {
+	return api.Receipt{ID: a.inputIDOffset + api.InputID(r.ID), Tick: r.Tick, Outcome: outcomes[r.Outcome]}
 }

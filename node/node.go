@@ -2,10 +2,10 @@ package node
 
 import (
 	"context"
-	"crypto/ed25519"
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,6 +22,8 @@ import (
 type Node struct {
 	game      *sim.Game
 	self      wire.Key
+	delay     time.Duration
+	store     *store
 	mesh      *mesh.Mesh
 	inbox     *inbox
 	agreement *agreement
@@ -33,9 +35,9 @@ type Node struct {
 	err      error // set before done is closed
 }
 
-// Start listens, and founds a match or joins one. It returns when the peer can be dialled and, if it joins,
+// Start listens, and founds, joins or resumes a match. It returns when the peer can be dialled and, if it joins,
 // a member has answered; [Node.Started] tells when play begins. ctx bounds only Start: the peer runs until
-// [Node.Close]. A fault in the configuration is a [*ConfigError].
+// [Node.Leave] or [Node.Close]. A fault in the configuration is a [*ConfigError].
 func Start(ctx context.Context, config Config) (*Node, error) {
 	if err := config.check(); err != nil {
 		return nil, err
@@ -44,95 +46,68 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, key, err := ed25519.GenerateKey(nil)
+	store, kept, err := openStore(config)
 	if err != nil {
-		return nil, fmt.Errorf("making a key: %w", err)
-	}
-	signer := wire.NewEd25519(key)
-
-	life, stop := context.WithCancel(context.Background())
-	n := &Node{game: config.Game, self: signer.Key(), stop: stop, stopping: life.Done(), done: make(chan struct{})}
-	n.inbox = newInbox(config.Log, n.stopping)
-	if n.mesh, err = openMesh(config, key, n.inbox); err != nil {
-		stop()
 		return nil, err
 	}
-	m, err := n.enter(ctx, config, signer, params)
+
+	life, stop := context.WithCancel(context.Background())
+	n := &Node{
+		game: config.Game, self: wire.NewEd25519(kept.Key).Key(), delay: config.Delay, store: store,
+		stop: stop, stopping: life.Done(), done: make(chan struct{}),
+	}
+	n.inbox = newInbox(config.Log, n.stopping)
+	if n.mesh, err = openMesh(config, kept, n.inbox); err != nil {
+		stop()
+		return nil, errors.Join(err, store.close(false))
+	}
+	m, err := n.enter(ctx, config, kept, params)
 	if err != nil {
 		stop()
-		return nil, errors.Join(err, n.mesh.Close())
+		return nil, errors.Join(err, n.mesh.Close(), store.close(false))
 	}
-	n.agreement = newAgreement(m, n.mesh, n.inbox, config)
+	n.agreement = newAgreement(m, n.mesh, n.inbox, store, config)
+	n.agreement.inputIDOffset = inputIDOffset(kept)
+	n.agreement.step(match.Timer{})
 	n.world = newWorld(config.Game, n.agreement, config.Log)
-	go n.run(life)
+	go n.run(life, memoryOf(kept))
 	return n, nil
 }
 
-func openMesh(config Config, key ed25519.PrivateKey, handler mesh.Handler) (*mesh.Mesh, error) {
-	network, err := mesh.Open(mesh.Config{
-		PrivateKey: key,
-		Listen:     config.Listen,
-		Announce:   config.Announce,
-		Bootstrap:  config.Bootstrap,
-		Delay:      config.Delay,
-		Log:        config.Log,
-		Handler:    handler,
-		Transport:  config.transport,
-	})
-	if bad, ok := errors.AsType[*mesh.AddressError](err); ok {
-		return nil, badField(bad.List, "%q: %s", bad.Address, bad.Cause)
-	}
-	return network, err
-}
-
-// enter returns a match that this peer founds, or one that it will ask a member to let it into.
-func (n *Node) enter(ctx context.Context, config Config, signer wire.Signer, params []byte) (*match.Match, error) {
-	entry := match.Config{
-		Signer:      signer,
-		Name:        config.name(peerID(n.self)),
-		Role:        roles[config.Role],
-		Game:        config.Game.Name(),
-		GameVersion: config.Game.Version(),
-	}
-	if len(config.Bootstrap) == 0 {
-		entry.Founding = &match.Founding{Params: params, Players: max(config.Players, 1)}
-		rand.Read(entry.Founding.Nonce[:])
-		return match.New(entry)
-	}
-	if len(config.Set) > 0 || config.Players > 1 {
-		config.Log.Warn().Msg("the founder chooses the parameters and the number of players, so this peer's are ignored")
-	}
-	contact, err := n.mesh.Join(ctx)
-	if err != nil {
-		return nil, err
-	}
-	entry.Contact = wire.Key(contact)
-	return match.New(entry)
-}
-
-// run lasts until life ends or one of the machines fails.
-func (n *Node) run(life context.Context) {
+// run lasts until life ends, the peer has left, or one of the machines fails.
+func (n *Node) run(life context.Context, memory mesh.Memory) {
 	machines, ctx := errgroup.WithContext(life)
-	machines.Go(func() error { return n.agreement.run(ctx) })
+	machines.Go(func() error {
+		defer n.stop()
+		return n.agreement.run(ctx)
+	})
 	machines.Go(func() error { return n.world.run(ctx) })
+	var aides sync.WaitGroup
+	for _, chores := range []chores{n.world.packing, n.agreement.checks, n.agreement.dumper.chores} {
+		aides.Go(func() { chores.run(ctx) })
+	}
+	aides.Go(func() { n.store.remember(ctx, n.mesh, memory, n.agreement.status) })
+
 	<-ctx.Done()
 	n.stop()
-	n.err = errors.Join(machines.Wait(), n.mesh.Close())
+	failure := machines.Wait()
+	aides.Wait()
+	n.err = errors.Join(failure, n.mesh.Close(), n.store.close(isClosed(n.agreement.started)))
 	close(n.done)
 }
 
-// Close stops the peer and waits for it. If the peer had stopped by itself, Close returns why.
-// It may be called more than once.
+// Close stops the peer at once and waits for it. To the others that is a crash: see [Node.Leave]. If the peer
+// had stopped by itself, Close returns why. It may be called more than once.
 func (n *Node) Close() error {
 	n.stop()
 	<-n.done
 	return n.err
 }
 
-// Done is closed once the peer has stopped, by [Node.Close] or by itself, as when its join is refused.
+// Done is closed once the peer has stopped, by request or by itself, as when its join is refused.
 func (n *Node) Done() <-chan struct{} { return n.done }
 
-// Started is closed once the peer first runs, and Status has its parameters and this peer's player.
+// Started is closed once the peer is first in its match, running or paused, and Status has its parameters and this peer's player.
 func (n *Node) Started() <-chan struct{} { return n.agreement.running }
 
 // Addrs returns the addresses by which others can join through this peer.
@@ -146,7 +121,11 @@ func (n *Node) Status() api.Status {
 	frame := n.world.lastFrame()
 	agreed := n.agreement.status()
 	agreed.Discarded += n.inbox.discarded.Load()
-	return status.Compose(n.game, agreed, n.self, frame.layers, frame.stats, peerID)
+	layers := frame.layers
+	if frame.beginning != n.agreement.newestBeginning() { // that engine is about to be replaced
+		layers = nil
+	}
+	return status.Compose(n.game, agreed, n.self, layers, frame.stats, peerID)
 }
 
 // Checkpoints returns the last 600 checkpoints, oldest first.

@@ -198,18 +198,6 @@ func TestAFloodIsRefusedAndWhatWasAcceptedIsKept(t *testing.T) {
 	})
 }
 
-func TestAPeerThatComesAfterTick0IsToldToUsePlayers(t *testing.T) {
-	simulate(t, func(t *testing.T, n *testNet) {
-		peers := n.match(Config{}, Config{})
-		late := n.start(Config{Bootstrap: peers[1].Addrs()})
-		await(t, time.Second, "it stops", func() bool { return isClosed(late.Done()) })
-		if err := late.Close(); err == nil || !strings.Contains(err.Error(), "--players") {
-			t.Errorf("it stopped with %v", err)
-		}
-		awaitCheckpoints(t, 1, peers...)
-	})
-}
-
 func TestThoseWhoWaitFailWhenTheFounderGoes(t *testing.T) {
 	simulate(t, func(t *testing.T, n *testNet) {
 		founder := n.start(Config{Players: 3})
@@ -299,6 +287,7 @@ func TestABadConfigNamesItsField(t *testing.T) {
 		{"name", Config{Game: game, Name: strings.Repeat("é", 17)}},
 		{"name", Config{Game: game, Name: "\xff"}},
 		{"role", Config{Game: game, Role: "referee"}},
+		{"role", Config{Game: game, Role: api.Spectator}},
 		{"players", Config{Game: game, Players: -1}},
 		{"players", Config{Game: game, Players: 17}},
 		{"players", Config{Game: game, Players: 16, Role: api.Witness}},

@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/internal/snapshot"
 	"github.com/thermocline/thermocline/sim"
 )
 
@@ -29,7 +30,10 @@ type world struct {
 	game      *sim.Game
 	agreement *agreement
 	rareLog   zerolog.Logger
+	beginning *beginning // of the engine
 	engine    *sim.Engine
+	earlier   sim.Stats
+	packing   chores
 	spare     []sim.Update
 	failure   error
 
@@ -39,12 +43,13 @@ type world struct {
 
 // frame is how the engine stood at the end of a frame.
 type frame struct {
-	layers []sim.Layer
-	stats  sim.Stats
+	beginning *beginning
+	layers    []sim.Layer
+	stats     sim.Stats
 }
 
 func newWorld(game *sim.Game, a *agreement, log zerolog.Logger) *world {
-	w := &world{game: game, agreement: a, rareLog: rarely(log), calls: make(chan func())}
+	w := &world{game: game, agreement: a, rareLog: rarely(log), packing: newChores(), calls: make(chan func())}
 	w.last.Store(&frame{})
 	return w
 }
@@ -54,10 +59,6 @@ func (w *world) run(ctx context.Context) error {
 	case <-ctx.Done():
 		return nil
 	case <-w.agreement.started:
-	}
-	var err error
-	if w.engine, err = sim.NewEngine(w.game, w.agreement.params); err != nil {
-		return fmt.Errorf("making the founder's world: %w", err)
 	}
 	frames := time.NewTicker(framePeriod)
 	defer frames.Stop()
@@ -82,28 +83,56 @@ func (w *world) runFrame(ctx context.Context) error {
 	if err := correctUntil(deadline, w.engine.Correct); err != nil {
 		return err
 	}
-	w.last.Store(&frame{layers: slices.Clone(w.engine.Layers()), stats: w.engine.Stats()})
+	w.last.Store(&frame{beginning: w.beginning, layers: slices.Clone(w.engine.Layers()), stats: w.stats()})
 	for _, divergence := range w.engine.TakeDivergences() {
 		w.rareLog.Warn().Msg(divergence.String())
 	}
 	for _, checkpoint := range w.engine.TakeCheckpoints() {
-		select {
-		case w.agreement.hashed <- checkpoint:
-		case <-ctx.Done():
-		}
+		from := w.beginning
+		w.agreement.tell(ctx, func() { w.agreement.checkpoint(from, checkpoint) })
 	}
+	w.takeCapture()
 	return nil
 }
 
 // advance brings the Present to the match's clock.
 func (w *world) advance() error {
-	tick, updates := w.agreement.take(w.spare)
-	for _, update := range updates {
+	news := w.agreement.take(w.spare)
+	if news.beginning != w.beginning {
+		if err := w.begin(news.beginning); err != nil {
+			return err
+		}
+	}
+	w.engine.CaptureAt(news.captureAt)
+	w.takeCapture()
+	for _, update := range news.updates {
 		w.engine.Apply(update)
 	}
-	clear(updates)
-	w.spare = updates
-	return w.engine.Advance(tick)
+	clear(news.updates)
+	w.spare = news.updates
+	return w.engine.Advance(news.tick)
+}
+
+// begin replaces the engine.
+func (w *world) begin(from *beginning) (err error) {
+	if w.engine != nil {
+		w.earlier = w.stats()
+	}
+	w.beginning, w.engine = from, from.engine
+	if w.engine == nil {
+		if w.engine, err = snapshot.Open(w.game, from.snapshot); err != nil {
+			return fmt.Errorf("making the world of tick %d: %w", from.snapshot.Tick, err)
+		}
+	}
+	return nil
+}
+
+// stats counts on from the engines before this one.
+func (w *world) stats() sim.Stats {
+	stats := w.engine.Stats()
+	stats.FastSurfacings += w.earlier.FastSurfacings
+	stats.DeepUpwells += w.earlier.DeepUpwells
+	return stats
 }
 
 // correctUntil turns time into a budget of wakes. It grants one slice even after the deadline, so that
@@ -118,7 +147,7 @@ func correctUntil(deadline time.Time, correct func(budgetWakes int) (settled boo
 }
 
 func (w *world) appendState(dst []byte, layer sim.Role, filter sim.Filter) ([]byte, error) {
-	if layer == sim.PresentSurface {
+	if layer == sim.PresentSurface || w.beginning != w.agreement.newestBeginning() {
 		if w.failure = w.advance(); w.failure != nil {
 			return dst, api.ErrStopped
 		}

@@ -111,8 +111,6 @@ func TestSeparateProcessesPlayAgreeAndLeaveOnASignal(t *testing.T) {
 		t.Errorf("the members are %+v", status.Members)
 	}
 
-	run(t, "--bootstrap", bob.ready.Addrs[0]).expectExit(t, 1, "--players")
-
 	count := int(status.Tick/1000) + 1 // the last of them comes after the move
 	if a, b := ann.checkpoints(t, count), bob.checkpoints(t, count); !slices.Equal(a, b) {
 		t.Errorf("the checkpoints differ:\n%v\n%v", a, b)
@@ -125,6 +123,26 @@ func TestSeparateProcessesPlayAgreeAndLeaveOnASignal(t *testing.T) {
 
 func TestAPeerLeavesAfterItsDuration(t *testing.T) {
 	run(t, "--duration", "1ms").expectExit(t, 0, "")
+}
+
+func TestAKilledPeerResumesAndASecondOnItsDataIsRefused(t *testing.T) {
+	data := t.TempDir()
+	first := run(t, "--data", data)
+	first.checkpoints(t, 1)
+	var before, after api.Status
+	peer(t, "status", "--json", "--api", first.ready.API).result(t, &before)
+	second := peer(t, "run", "--api", "127.0.0.1:0", "--data", data)
+	must(t, second.Start())
+	second.expectExit(t, 1, data)
+	must(t, first.Process.Kill())
+	first.expectExit(t, -1, "")
+
+	again := run(t, "--data", data)
+	again.checkpoints(t, 1)
+	peer(t, "status", "--json", "--api", again.ready.API).result(t, &after)
+	if after.Peer != before.Peer || *after.Match != *before.Match || *after.Player != 1 {
+		t.Errorf("it was %+v, and is %+v", before, after)
+	}
 }
 
 func TestTheDemoEndsWithASummaryOfPeersThatAgree(t *testing.T) {

@@ -24,7 +24,8 @@ type Peer interface {
 	// [api.ErrInvalidInput], which wraps the game's error (such as [sim.ErrEmptyInput]) and is checked first,
 	// [api.ErrNotRunning], [api.ErrNotPlayer] or [api.ErrTooManyInputs]. With an error, nothing was posted.
 	Post(ctx context.Context, input []byte) (api.Receipt, error)
-	// Continue carries a paused match's final world on as a new match, or returns [api.ErrNotPaused].
+	// Continue carries a paused match's final world on as a new match, or returns [api.ErrNotPaused]
+	// or [api.ErrNotVoter].
 	Continue(ctx context.Context) error
 	// Receipt returns an input's receipt as it is now, or [api.ErrUnknownInput].
 	Receipt(id api.InputID) (api.Receipt, error)

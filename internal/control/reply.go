@@ -34,7 +34,8 @@ func explain(err error) (status int, text string) {
 		return http.StatusBadRequest, err.Error()
 	case errors.Is(err, api.ErrUnknownInput):
 		return http.StatusNotFound, err.Error()
-	case errors.Is(err, api.ErrNotRunning), errors.Is(err, api.ErrNotPlayer), errors.Is(err, api.ErrNotPaused):
+	case errors.Is(err, api.ErrNotRunning), errors.Is(err, api.ErrNotPlayer), errors.Is(err, api.ErrNotPaused),
+		errors.Is(err, api.ErrNotVoter):
 		return http.StatusConflict, err.Error()
 	case errors.Is(err, api.ErrTooManyInputs):
 		return http.StatusTooManyRequests, err.Error()

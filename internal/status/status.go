@@ -59,6 +59,9 @@ func Compose(
 			Liar:     member.Liar,
 		})
 	}
+	for _, member := range m.Awaited {
+		status.Awaited = append(status.Awaited, member.Name)
+	}
 	return status
 }
 

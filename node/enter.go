@@ -1,0 +1,93 @@
+package node
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/thermocline/thermocline/internal/journal"
+	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/wire"
+	"github.com/thermocline/thermocline/mesh"
+)
+
+// resumeJoinTimeout is how long a peer that could resume waits for its bootstrap addresses, which may be those
+// of members long gone. It is well short of the silence for which a member is evicted.
+const resumeJoinTimeout = 2 * time.Second
+
+func openMesh(config Config, kept journal.Contents, handler mesh.Handler) (*mesh.Mesh, error) {
+	memory := memoryOf(kept)
+	if kept.Resume != nil { // it will not wait for them, so it keeps trying
+		memory.Peers = slices.Concat(memory.Peers, config.Bootstrap)
+	}
+	network, err := mesh.Open(mesh.Config{
+		PrivateKey: kept.Key,
+		Listen:     config.Listen,
+		Announce:   config.Announce,
+		Bootstrap:  config.Bootstrap,
+		Memory:     memory,
+		Delay:      config.Delay,
+		Log:        config.Log,
+		Handler:    handler,
+		Transport:  config.transport,
+	})
+	if bad, ok := errors.AsType[*mesh.AddressError](err); ok {
+		return nil, badField(bad.List, "%q: %s", bad.Address, bad.Cause)
+	}
+	return network, err
+}
+
+func memoryOf(kept journal.Contents) mesh.Memory {
+	return mesh.Memory{Listen: kept.Addresses.Listen, Peers: kept.Addresses.Members}
+}
+
+// enter returns a match that this peer founds, resumes, or will ask a member to let it into.
+func (n *Node) enter(ctx context.Context, config Config, kept journal.Contents, params []byte) (*match.Match, error) {
+	entry := match.Config{
+		Signer:      wire.NewEd25519(kept.Key),
+		Name:        config.name(peerID(n.self)),
+		Role:        roles[config.Role],
+		Game:        config.Game.Name(),
+		GameVersion: config.Game.Version(),
+		Keep:        config.Data != "" || config.Record != "",
+		Resume:      kept.Resume,
+		Pledges:     kept.Pledges,
+	}
+	switch {
+	case len(config.Bootstrap) > 0:
+		if len(config.Set) > 0 || config.Players > 1 {
+			config.Log.Warn().Msg("the founder chooses the parameters and the number of players, so this peer's are ignored")
+		}
+		var err error
+		if entry.Contact, err = n.findContact(ctx, config, kept.Resume != nil); err != nil {
+			return nil, err
+		}
+	case kept.Resume != nil:
+		if len(config.Set) > 0 || config.Players > 1 {
+			config.Log.Info().Msg("the match that is resumed keeps its parameters and players")
+		}
+	case entry.Role == wire.Spectator:
+		return nil, badField("role", "a spectator cannot found a match: give it a member's address to join through")
+	default:
+		entry.Founding = &match.Founding{Params: params, Players: max(config.Players, 1)}
+		rand.Read(entry.Founding.Nonce[:])
+	}
+	return match.New(entry)
+}
+
+// findContact returns the zero key if nobody answers and the peer can do without.
+func (n *Node) findContact(ctx context.Context, config Config, canResume bool) (wire.Key, error) {
+	if !canResume {
+		contact, err := n.mesh.Join(ctx)
+		return wire.Key(contact), err
+	}
+	attempt, cancel := context.WithTimeout(ctx, resumeJoinTimeout)
+	defer cancel()
+	contact, err := n.mesh.Join(attempt)
+	if err != nil && ctx.Err() == nil {
+		config.Log.Warn().Msgf("no bootstrap address answered within %v, so this peer resumes the match in its journal", resumeJoinTimeout)
+	}
+	return wire.Key(contact), ctx.Err()
+}

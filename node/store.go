@@ -1,0 +1,147 @@
+package node
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/internal/journal"
+	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/replay"
+	"github.com/thermocline/thermocline/internal/wire"
+	"github.com/thermocline/thermocline/mesh"
+)
+
+// rememberPeriod is how soon a new member's addresses are in the journal.
+const rememberPeriod = 250 * time.Millisecond
+
+// store is what a peer writes as it plays: a journal, a replay, both or neither.
+type store struct {
+	log zerolog.Logger
+
+	dir     *journal.Dir
+	journal *journal.Journal
+
+	file     *os.File
+	recorder *replay.Recorder
+}
+
+// openStore also returns what an earlier run has kept. Without one, that is only a new key.
+func openStore(config Config) (*store, journal.Contents, error) {
+	s := &store{log: config.Log}
+	var kept journal.Contents
+	var err error
+	if config.Record != "" {
+		if s.file, err = replay.Create(config.Record); err != nil {
+			return nil, kept, &ConfigError{Field: "record", Err: err}
+		}
+		s.recorder = replay.NewBackgroundRecorder(s.file)
+	}
+	if config.Data == "" {
+		_, kept.Key, err = ed25519.GenerateKey(nil)
+	} else {
+		kept, err = s.openJournal(config)
+	}
+	if err != nil {
+		return nil, kept, errors.Join(err, s.close(false))
+	}
+	return s, kept, nil
+}
+
+func (s *store) openJournal(config Config) (kept journal.Contents, err error) {
+	if s.dir, err = journal.OpenDir(config.Data); errors.Is(err, journal.ErrInUse) {
+		return kept, err
+	} else if err != nil {
+		return kept, &ConfigError{Field: "data", Err: err}
+	}
+	s.journal, kept, err = journal.Open(s.dir, journal.Config{
+		Game:       wire.Game{Name: config.Game.Name(), Version: config.Game.Version()},
+		Verifier:   wire.Ed25519Verifier{},
+		Random:     rand.Reader,
+		Background: true,
+	})
+	for _, notice := range kept.Notices {
+		s.log.Warn().Msg(notice)
+	}
+	return kept, err
+}
+
+// keep returns once the output's pledges are on the disk. After an error the peer must send nothing more.
+// A replay that cannot be written is no such error: the recording stops, and play goes on.
+func (s *store) keep(out *match.Output, pledges func() []*wire.Beat) error {
+	if s.journal != nil {
+		if err := s.journal.Keep(out, pledges); err != nil {
+			return fmt.Errorf("this peer has stopped voting, because it cannot keep its votes: %w", err)
+		}
+	}
+	if s.recorder != nil {
+		if err := s.recorder.Record(out); err != nil {
+			s.log.Error().Err(err).Msg("the recording has stopped, and play goes on")
+		}
+	}
+	return nil
+}
+
+// remember keeps this peer's ports and the members' addresses up to date, until ctx ends.
+func (s *store) remember(ctx context.Context, network *mesh.Mesh, memory mesh.Memory, status func() match.Status) {
+	if s.journal == nil {
+		return
+	}
+	rareLog := rarely(s.log)
+	period := time.NewTicker(rememberPeriod)
+	defer period.Stop()
+	for {
+		var members []mesh.Key
+		for _, member := range status().Members {
+			members = append(members, mesh.Key(member.Key))
+		}
+		now := network.Memory(members, memory)
+		if len(members) == 0 { // it has yet to hear who they are
+			now.Peers = memory.Peers
+		}
+		memory = now
+		if err := s.journal.SetAddresses(journal.Addresses{Listen: memory.Listen, Members: memory.Peers}); err != nil {
+			rareLog.Warn().Err(err).Msg("could not keep the members' addresses")
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-period.C:
+		}
+	}
+}
+
+// close removes the replay of a peer that never began a match, so that the same command can be given again.
+func (s *store) close(began bool) error {
+	var errs []error
+	if s.recorder != nil {
+		failure := errors.Join(s.recorder.Close(), s.file.Close())
+		if !began {
+			failure = os.Remove(s.file.Name())
+		}
+		errs = append(errs, failure)
+	}
+	if s.journal != nil {
+		errs = append(errs, s.journal.Close())
+	}
+	if s.dir != nil {
+		errs = append(errs, s.dir.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// inputIDOffset keeps the ids of a later run clear of an earlier one's, so that a client that asks about an
+// old input is never told the outcome of a new one. The microseconds of this century are exact in any JSON reader.
+func inputIDOffset(kept journal.Contents) api.InputID {
+	if kept.Resume == nil && len(kept.Pledges) == 0 {
+		return 0
+	}
+	return api.InputID(max(time.Now().UnixMicro(), 0))
+}
