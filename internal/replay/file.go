@@ -52,7 +52,7 @@ func Open(game *sim.Game, name string, source io.ReaderAt) (*File, error) {
 	case err != nil:
 		return nil, f.named(err)
 	case len(f.parts) == 0:
-		return nil, fmt.Errorf("%s holds no match: the recording ended before one began", name)
+		return nil, fmt.Errorf("%s holds no match: the recording ended before its peer had a world that others can check", name)
 	}
 	return f, nil
 }

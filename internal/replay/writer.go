@@ -23,7 +23,7 @@ type news struct {
 type writer struct {
 	file *record.Writer
 
-	// The part being written.
+	// The part being written. Its match is zero while there is none.
 	match    wire.MatchID
 	lastSeek sim.Tick
 	next     consensus.Round
@@ -38,30 +38,36 @@ type writer struct {
 func newWriter(to io.Writer) *writer { return &writer{file: record.NewWriter(to, format)} }
 
 func (w *writer) write(n news) error {
-	if n.started != nil {
-		w.start(n.started)
-		if err := w.addRounds(n.started.Since); err != nil {
-			return err
-		}
+	err := w.addSnapshot(n.started)
+	if err == nil {
+		err = w.addRounds(n.final)
 	}
-	if err := w.addRounds(n.final); err != nil {
+	if err == nil {
+		err = w.addSnapshot(n.saved)
+	}
+	if err != nil {
 		return err
-	}
-	if n.saved != nil {
-		w.addSeekPoint(n.saved)
 	}
 	return w.file.Flush()
 }
 
-// start begins a new part, unless the one being written already leads to the snapshot, as it does after a heal.
-func (w *writer) start(s *match.Snapshot) {
-	if w.reaches(s) {
+// addSnapshot begins a new part, unless the one being written already leads to the snapshot, as it does after a heal.
+// A peer may resume from a world that nobody else has signed. Then the recording waits for the next that is certified.
+func (w *writer) addSnapshot(s *match.Snapshot) error {
+	switch {
+	case s == nil:
+		return nil
+	case w.reaches(s):
 		w.addSeekPoint(s)
-		return
+	case len(s.Claims) > 0 || s.Tick == s.Manifest.Tick:
+		w.closeRounds()
+		w.file.Append(kindStart, encodeSnapshot(s))
+		w.match, w.lastSeek, w.next = s.Manifest.ID(), s.Tick, roundOf(s.Tick)
+	default:
+		w.closeRounds()
+		w.match = wire.MatchID{}
 	}
-	w.closeRounds()
-	w.file.Append(kindStart, encodeSnapshot(s))
-	w.match, w.lastSeek, w.next = s.Manifest.ID(), s.Tick, roundOf(s.Tick)
+	return w.addRounds(s.Since)
 }
 
 func (w *writer) reaches(s *match.Snapshot) bool {
@@ -69,19 +75,20 @@ func (w *writer) reaches(s *match.Snapshot) bool {
 }
 
 func (w *writer) addSeekPoint(s *match.Snapshot) {
-	if len(s.Claims) > 0 && w.reaches(s) && s.Tick > w.lastSeek {
+	if len(s.Claims) > 0 && s.Tick > w.lastSeek {
 		w.closeRounds()
 		w.file.Append(kindSeek, encodeSnapshot(s))
 		w.lastSeek = s.Tick
 	}
 }
 
+// addRounds skips those that are recorded already, and those for which no part has begun.
 func (w *writer) addRounds(certificates []wire.RoundAnswer) error {
 	for _, certificate := range certificates {
-		if certificate.Round < w.next {
-			continue // a heal goes over recorded rounds again
+		if certificate.Round < w.next || w.match == (wire.MatchID{}) {
+			continue
 		}
-		if certificate.Round > w.next || w.match == (wire.MatchID{}) {
+		if certificate.Round > w.next {
 			return fmt.Errorf("round %d came where round %d was due", certificate.Round, w.next)
 		}
 		w.scratch = w.encoder.AppendCertificate(w.scratch[:0], certificate)
