@@ -1,0 +1,103 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/gofrs/flock"
+)
+
+// Disk is one directory. It is safe for concurrent use on different files.
+type Disk interface {
+	// Path returns what to call a file in messages.
+	Path(name string) string
+	// Read returns a whole file, or an [fs.ErrNotExist].
+	Read(name string) ([]byte, error)
+	// Create makes a file, or empties it.
+	Create(name string) (File, error)
+	// Append opens a file at its end.
+	Append(name string) (File, error)
+	// Rename replaces a file atomically. Once it has returned nil, the new name outlives a power cut.
+	Rename(from, to string) error
+	Remove(name string) error
+}
+
+// File is a file that is open for writing.
+type File interface {
+	io.WriteCloser
+	Sync() error
+}
+
+// ErrInUse says that a directory has another process's lock.
+var ErrInUse = errors.New("is in use by another process")
+
+// Dir is a real directory that this process has to itself.
+type Dir struct {
+	path string
+	lock *flock.Flock
+}
+
+// OpenDir makes the directory if need be, and locks it. The lock ends with the process, however that ends.
+func OpenDir(path string) (*Dir, error) {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return nil, fmt.Errorf("cannot make the data directory: %w", err)
+	}
+	d := &Dir{path: path, lock: flock.New(filepath.Join(path, "lock"))}
+	if locked, err := d.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("cannot lock the data directory: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("the data directory %s %w: stop that one, or give each peer a directory of its own", path, ErrInUse)
+	}
+	_ = syncDirectory(filepath.Join(path, "..")) // for a new directory's own name; the parent need not be readable
+	return d, nil
+}
+
+// Close gives up the lock.
+func (d *Dir) Close() error { return d.lock.Close() }
+
+// Path implements [Disk].
+func (d *Dir) Path(name string) string { return filepath.Join(d.path, name) }
+
+// Read implements [Disk].
+func (d *Dir) Read(name string) ([]byte, error) { return os.ReadFile(d.Path(name)) }
+
+// Create implements [Disk]. Only the file's owner can read it.
+func (d *Dir) Create(name string) (File, error) {
+	if err := d.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) { // or the old one's mode would stay
+		return nil, err
+	}
+	return os.OpenFile(d.Path(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+}
+
+// Append implements [Disk].
+func (d *Dir) Append(name string) (File, error) {
+	return os.OpenFile(d.Path(name), os.O_WRONLY|os.O_APPEND, 0o600)
+}
+
+// Rename implements [Disk].
+func (d *Dir) Rename(from, to string) error {
+	if err := os.Rename(d.Path(from), d.Path(to)); err != nil {
+		return err
+	}
+	if runtime.GOOS == "windows" { // which syncs no directory, but a file's name with the file
+		return syncAndClose(d.Append(to))
+	}
+	return syncDirectory(d.path)
+}
+
+// Remove implements [Disk].
+func (d *Dir) Remove(name string) error { return os.Remove(d.Path(name)) }
+
+func syncDirectory(path string) error { return syncAndClose(os.Open(path)) }
+
+func syncAndClose(file File, err error) error {
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
