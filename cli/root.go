@@ -20,6 +20,7 @@ func (a *app) commands() []*cobra.Command {
 		a.botCommand(),
 		a.statusCommand(),
 		a.simulateCommand(),
+		a.replayCommand(),
 	}
 }
 

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thermocline/thermocline/internal/record"
+	"github.com/thermocline/thermocline/internal/replay"
+	"github.com/thermocline/thermocline/sim"
+)
+
+func (a *app) replayCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "replay",
+		Short: "Check and read recordings and desync dumps",
+		Long:  "Check and read what --record wrote, and the dumps of a desync. It needs no peer, key or network.",
+		Example: examples("demo --record match.replay", "replay verify match.replay", "replay inputs match.replay",
+			"replay state match.replay --tick 5000", "replay diff ann.replay bob.replay"),
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(
+		a.onReplays("verify FILE", "Check every signature and decision, and run the world again", 1, a.replayVerify),
+		a.onReplays("inputs FILE", "Print the final inputs, a JSON object a line", 1, a.replayInputs),
+		a.replayStateCommand(),
+		a.onReplays("diff A B", "Name the first tick, entity and field in which two files differ; exit 1 if they do", 2, a.replayDiff),
+	)
+	return cmd
+}
+
+// onReplays returns a command whose arguments are so many replays.
+func (a *app) onReplays(use, short string, count int, run func(context.Context, []*replay.File) error) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) < count {
+				return fmt.Errorf("a file is missing from '%s'\n%s", use, seeHelp(cmd))
+			}
+			return rejectArguments(cmd, args[count:])
+		},
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			return blameReplay(a.withReplays(cmd.Context(), paths, run))
+		},
+	}
+}
+
+func (a *app) withReplays(ctx context.Context, paths []string, run func(context.Context, []*replay.File) error) error {
+	var files []*replay.File
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			return usagef("%s is not a regular file, and a replay is read more than once", path)
+		}
+		source, err := os.Open(path) //nolint:gosec // the user names it
+		if err != nil {
+			return usageError{err}
+		}
+		defer source.Close()
+		file, err := replay.Open(a.game, path, source)
+		if err != nil {
+			return err
+		}
+		files = append(files, file)
+	}
+	return run(ctx, files)
+}
+
+// blameReplay tells a sound file that is the wrong one for the command from a file that is not sound.
+func blameReplay(err error) error {
+	for _, wrongFile := range []error{record.ErrNewer, replay.ErrOtherGame, replay.ErrNoSuchTick, replay.ErrNoCommonTick} {
+		if errors.Is(err, wrongFile) {
+			return usageError{err}
+		}
+	}
+	return err
+}
+
+func (a *app) warnIfCut(files ...*replay.File) {
+	for _, file := range files {
+		if file.Cut != nil {
+			a.log.Warn().Msg(safeText(file.Cut.Error()))
+		}
+	}
+}
+
+func (a *app) replayStateCommand() *cobra.Command {
+	var text string
+	cmd := a.onReplays("state FILE", "Print the final world at a tick, as /v1/state gives it", 1, func(ctx context.Context, files []*replay.File) error {
+		if text == "last" {
+			return a.replayState(ctx, files[0], files[0].End())
+		}
+		tick, err := strconv.ParseInt(text, 10, 64)
+		if err != nil {
+			return a.badSetting("tick", "%.40q is neither a whole number of milliseconds nor \"last\"", text)
+		}
+		return a.replayState(ctx, files[0], sim.Tick(tick))
+	})
+	cmd.Flags().StringVar(&text, "tick", "last", "the `tick`, in milliseconds of match time")
+	return cmd
+}
+
+func (a *app) replayState(ctx context.Context, file *replay.File, tick sim.Tick) error {
+	a.warnIfCut(file)
+	state, err := file.State(ctx, tick)
+	if err == nil {
+		_, err = a.stdout.Write(append(state, '\n'))
+	}
+	return err
+}
+
+type inputLine struct {
+	Tick   sim.Tick        `json:"tick"`
+	Player sim.Player      `json:"player"`
+	Input  json.RawMessage `json:"input"`
+}
+
+func (a *app) replayInputs(ctx context.Context, files []*replay.File) (err error) {
+	a.warnIfCut(files...)
+	out := bufio.NewWriter(a.stdout)
+	defer func() { err = cmp.Or(err, out.Flush()) }()
+	lines, invalid := json.NewEncoder(out), 0
+	for input, err := range files[0].Inputs(ctx) {
+		if err != nil {
+			return err
+		}
+		if input.Kind != sim.Act {
+			continue
+		}
+		if text, err := a.game.InputJSON(input.Data); err != nil {
+			invalid++
+		} else if err := lines.Encode(inputLine{input.Tick, input.Player, text}); err != nil {
+			return err
+		}
+	}
+	if invalid > 0 {
+		a.log.Warn().Msgf("left out %d final inputs that are not valid, which the game ignored too", invalid)
+	}
+	return nil
+}

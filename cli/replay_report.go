@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/thermocline/thermocline/internal/replay"
+	"github.com/thermocline/thermocline/sim"
+)
+
+// verifyReport is what 'replay verify' prints under --json.
+type verifyReport struct {
+	checkpointJSON
+	Checkpoints []checkpointJSON `json:"checkpoints"`
+	Parts       []partJSON       `json:"parts"`
+	Cut         bool             `json:"cut"`
+}
+
+type checkpointJSON struct {
+	Tick sim.Tick `json:"tick"`
+	Hash string   `json:"hash"`
+}
+
+type partJSON struct {
+	Match     string   `json:"match"`
+	From      sim.Tick `json:"from"`
+	To        sim.Tick `json:"to"`
+	Certified int      `json:"certified"`
+	Continues bool     `json:"continues"`
+}
+
+func (a *app) replayVerify(ctx context.Context, files []*replay.File) error {
+	file := files[0]
+	parts, err := file.Verify(ctx)
+	if ctx.Err() != nil {
+		return errors.New("stopped before the end, so the file is not verified")
+	}
+	if err != nil {
+		return err
+	}
+	if parts[0].Dump {
+		return usagef("%s is a desync dump of tick %d, and has no rounds to verify\nRead it with 'replay state' or 'replay diff'.", file.Name, parts[0].To)
+	}
+	report := newVerifyReport(parts, file.Cut != nil)
+	if a.json {
+		err = a.printJSON(report)
+	} else {
+		_, err = fmt.Fprint(a.stdout, report)
+	}
+	return errors.Join(err, file.Cut)
+}
+
+func newVerifyReport(parts []replay.Part, cut bool) verifyReport {
+	report := verifyReport{Checkpoints: []checkpointJSON{}, Cut: cut}
+	for _, p := range parts {
+		line := partJSON{Match: hex.EncodeToString(p.Match[:]), From: p.From, To: p.To, Continues: p.Continues}
+		for _, c := range p.Checkpoints {
+			report.Checkpoints = append(report.Checkpoints, checkpointJSON{c.Tick, hex.EncodeToString(c.Hash[:])})
+			if c.Certified {
+				line.Certified++
+			}
+		}
+		report.Parts = append(report.Parts, line)
+		report.checkpointJSON = checkpointJSON{p.To, hex.EncodeToString(p.Hash[:])}
+	}
+	return report
+}
+
+func (r verifyReport) String() string {
+	var text strings.Builder
+	certified := 0
+	for i, p := range r.Parts {
+		note := ""
+		switch {
+		case i == 0:
+		case p.Match == r.Parts[i-1].Match:
+			note = ", after a gap"
+		case p.Continues:
+			note = ", which carries on the world of the one before"
+		default:
+			note = ", which the file does not link to the one before"
+		}
+		fmt.Fprintf(&text, "Match %s, ticks %d to %d%s.\n", p.Match, p.From, p.To, note)
+		certified += p.Certified
+	}
+	fmt.Fprintf(&text, "Every signature and decision holds. Checkpoints reproduced: %d, of which a quorum's signatures confirm %d.\n", len(r.Checkpoints), certified)
+	fmt.Fprintf(&text, "At tick %d the hash is %s.\n", r.Tick, r.Hash)
+	return text.String()
+}
+
+// diffReport is what 'replay diff' prints under --json.
+type diffReport struct {
+	Differ bool     `json:"differ"`
+	From   sim.Tick `json:"from"`
+	Tick   sim.Tick `json:"tick"`
+	Entity string   `json:"entity,omitempty"`
+	Kind   string   `json:"kind,omitempty"`
+	Field  string   `json:"field,omitempty"`
+	A      string   `json:"a,omitempty"`
+	B      string   `json:"b,omitempty"`
+}
+
+func (a *app) replayDiff(ctx context.Context, files []*replay.File) error {
+	a.warnIfCut(files...)
+	c, err := replay.Diff(ctx, files[0], files[1])
+	if ctx.Err() != nil {
+		return errors.New("stopped before the end, with no difference found so far")
+	}
+	if err != nil {
+		return err
+	}
+	report, text := diffReport{From: c.From, Tick: c.To}, fmt.Sprintf("No difference from tick %d to %d.", c.From, c.To)
+	var verdict error
+	if d := c.First; d != nil {
+		report.Differ, report.Kind, report.Field, report.A, report.B = true, d.Kind, d.Field, d.A, d.B
+		if d.Entity != 0 {
+			report.Entity = d.Entity.String()
+		}
+		text, verdict = fmt.Sprintf("tick %d: %s", d.Tick, d), fmt.Errorf("%s and %s differ", files[0].Name, files[1].Name)
+	}
+	if a.json {
+		err = a.printJSON(report)
+	} else {
+		_, err = fmt.Fprintln(a.stdout, safeText(text))
+	}
+	return errors.Join(err, verdict)
+}
