@@ -1,6 +1,7 @@
 package node
 
 import (
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,18 +20,23 @@ const inboxEvents = 1024
 type inbox struct {
 	events    chan match.Event
 	stopping  <-chan struct{}
+	openers   sync.Pool // certificates repeat beats, whose signatures need checking only once
 	discarded atomic.Uint64
 	log       zerolog.Logger
 	rareLog   zerolog.Logger // for what another peer can cause at will
 }
 
 func newInbox(log zerolog.Logger, stopping <-chan struct{}) *inbox {
-	return &inbox{events: make(chan match.Event, inboxEvents), stopping: stopping, log: log, rareLog: rarely(log)}
+	in := &inbox{events: make(chan match.Event, inboxEvents), stopping: stopping, log: log, rareLog: rarely(log)}
+	in.openers.New = func() any { return wire.NewOpener(wire.Ed25519Verifier{}) }
+	return in
 }
 
 // Receive implements [mesh.Handler].
 func (in *inbox) Receive(from mesh.Key, data []byte) {
-	packet, err := wire.Open(wire.Ed25519Verifier{}, data)
+	opener := in.openers.Get().(*wire.Opener)
+	packet, err := opener.Open(data)
+	in.openers.Put(opener)
 	if err != nil {
 		discarded := in.discarded.Add(1)
 		in.rareLog.Warn().Err(err).Stringer("from", from).Uint64("discarded", discarded).

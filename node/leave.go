@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -28,18 +29,41 @@ func (n *Node) Leave() error {
 	return n.Close()
 }
 
-// Continue carries the final world of a paused match on as a new match, which others can join. It refuses
+// Continue carries the final world of a paused match on as a new match, which others can join. If another
+// member has done so already, this peer joins that match. It returns once Status names the new match, and refuses
 // with [api.ErrNotPaused] or [api.ErrNotVoter].
 func (n *Node) Continue(ctx context.Context) error {
+	var old match.Status
 	var refused error
-	if err := n.call(ctx, n.agreement.calls, func() { refused = n.agreement.step(match.Continue{}).Refused }); err != nil {
+	err := n.call(ctx, n.agreement.calls, func() {
+		old = n.agreement.status()
+		refused = n.agreement.step(match.Continue{}).Refused
+	})
+	switch err = cmp.Or(err, refused); {
+	case errors.Is(err, match.ErrNotPaused):
+		return api.ErrNotPaused
+	case errors.Is(err, match.ErrNotVoter):
+		return api.ErrNotVoter
+	case err != nil:
 		return err
 	}
-	switch {
-	case errors.Is(refused, match.ErrNotPaused):
-		return api.ErrNotPaused
-	case errors.Is(refused, match.ErrNotVoter):
-		return api.ErrNotVoter
+	return n.awaitSuccessor(ctx, *old.Match)
+}
+
+// awaitSuccessor waits while the final world is captured and packed. The quorum may return meanwhile.
+func (n *Node) awaitSuccessor(ctx context.Context, old [32]byte) error {
+	for {
+		var now match.Status
+		// Between two steps, what the status says is in the journal too.
+		if err := n.call(ctx, n.agreement.calls, func() { now = n.agreement.status() }); err != nil {
+			return err
+		}
+		switch {
+		case now.Match == nil || *now.Match != old:
+			return nil
+		case now.State != match.Paused:
+			return api.ErrNotPaused
+		}
+		<-time.After(framePeriod)
 	}
-	return refused
 }

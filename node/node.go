@@ -92,7 +92,10 @@ func (n *Node) run(life context.Context, memory mesh.Memory) {
 	n.stop()
 	failure := machines.Wait()
 	aides.Wait()
-	n.err = errors.Join(failure, n.mesh.Close(), n.store.close(isClosed(n.agreement.started)))
+	n.err = errors.Join(n.mesh.Close(), n.store.close(isClosed(n.agreement.started)))
+	if !errors.Is(n.err, failure) { // a journal that has failed says so again
+		n.err = errors.Join(failure, n.err)
+	}
 	close(n.done)
 }
 

@@ -5,7 +5,6 @@ import (
 	"crypto/ed25519"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"time"
 
@@ -78,7 +77,7 @@ func (s *store) openJournal(config Config) (kept journal.Contents, err error) {
 func (s *store) keep(out *match.Output, pledges func() []*wire.Beat) error {
 	if s.journal != nil {
 		if err := s.journal.Keep(out, pledges); err != nil {
-			return fmt.Errorf("this peer has stopped voting, because it cannot keep its votes: %w", err)
+			return err
 		}
 	}
 	if s.recorder != nil {
