@@ -13,19 +13,20 @@ import (
 
 // Storm bounds the random matches that [RunStorm] plays. The zero value is ready for use.
 type Storm struct {
-	// MaxMembers is the most players and witnesses in a match, from 2 to 16. Zero means 7.
+	// MaxMembers is the most players and witnesses at the start of a match, from 2 to 16. Zero means 7.
 	MaxMembers int
 	// Set holds the game's parameters, as peer run --set takes them.
 	Set map[string]string
 }
 
 // RunStorm plays a few seconds of random inputs under random faults and liars, all of which the seed decides, and
-// then calms the network. A later version may make another match of the same seed.
+// then calms the network. With an odd seed, peers also join, leave and restart.
+// A later version may make another match of the same seed.
 //
 // The error wraps [ErrInvalidScenario] if nothing was played. Any other says which promise was broken or who did not
 // catch up, and lists the faults.
 func RunStorm(game *sim.Game, s Storm, seed uint64) (api.Summary, error) {
-	config := storm.Config{Game: game, Set: s.Set, MinMembers: 2, MaxMembers: cmp.Or(s.MaxMembers, 7)}
+	config := storm.Config{Game: game, Set: s.Set, MinMembers: 2, MaxMembers: cmp.Or(s.MaxMembers, 7), Churn: seed%2 == 1}
 	if config.MaxMembers < config.MinMembers || config.MaxMembers > consensus.MaxMembers {
 		return api.Summary{}, fmt.Errorf("%w: MaxMembers is %d, and must be from 2 to %d", ErrInvalidScenario, s.MaxMembers, consensus.MaxMembers)
 	}

@@ -107,6 +107,9 @@ func (c *Cluster) Summary() api.Summary {
 	peers := make([]summary.Peer, len(c.peers))
 	for i, p := range c.peers {
 		peers[i] = summary.Peer{Status: p.Status(), SentBytes: p.sentBytes}
+		for _, key := range p.accused {
+			peers[i].Accused = append(peers[i].Accused, keyInHex(key))
+		}
 	}
 	return c.judge.Summary(c.config.Seed, peers)
 }

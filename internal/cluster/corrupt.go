@@ -23,6 +23,7 @@ const (
 // it starts from a certified world.
 func (p *Peer) Corrupt() {
 	if p.alive() {
+		p.setCorrupt(true)
 		p.process.after(0, p.process.corrupt)
 	}
 }
@@ -48,7 +49,7 @@ func (p *process) corrupt() {
 	}
 	engine.Apply(w.ahead)
 	p.replaceWorld(&world{Engine: engine, params: w.params, players: w.players, ahead: w.ahead})
-	p.peer.setCorrupt(true)
+	p.peer.setCorrupt(true) // it may have started anew while this waited
 }
 
 func (p *Peer) setCorrupt(corrupt bool) {

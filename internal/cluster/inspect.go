@@ -1,6 +1,9 @@
 package cluster
 
 import (
+	"slices"
+
+	"github.com/thermocline/thermocline/internal/match"
 	"github.com/thermocline/thermocline/internal/wire"
 	"github.com/thermocline/thermocline/sim"
 )
@@ -14,6 +17,21 @@ func (p *Peer) Tick() sim.Tick {
 		return 0
 	}
 	return p.process.match.Tick(p.process.steppedAt)
+}
+
+// Accused returns all whom the peer has held proof against. Its status forgets them once they are evicted.
+func (p *Peer) Accused() []wire.Key { return p.accused }
+
+// noteAccused looks only after a warning, since every accusation comes with one.
+func (p *process) noteAccused(out *match.Output) {
+	if p.isSecondCopy() || !slices.ContainsFunc(out.Notices, func(n match.Notice) bool { return n.Warning }) {
+		return
+	}
+	for _, member := range p.status().Members {
+		if member.Liar && !slices.Contains(p.peer.accused, member.Key) {
+			p.peer.accused = append(p.peer.accused, member.Key)
+		}
+	}
 }
 
 // Fail stops the run, and blames the peer.

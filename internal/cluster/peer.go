@@ -35,6 +35,7 @@ type Peer struct {
 	way       match.Config     // how it was last asked to come to a match
 	disk      *journal.Memory  // nil unless it keeps a journal
 	recorder  *replay.Recorder // for its next process
+	accused   []wire.Key       // all whom it has held proof against
 	corrupt   bool
 	mayTwin   bool
 	twin      *process // the second copy, once it is heard
@@ -108,7 +109,6 @@ func (p *Peer) Status() api.Status {
 	if p.process != nil && p.process.world != nil {
 		layers, stats = p.process.world.Layers(), p.process.world.stats()
 	}
-	keyInHex := func(key wire.Key) string { return hex.EncodeToString(key[:]) }
 	s := status.Compose(p.cluster.config.Game, p.matchStatus(), p.Key(), layers, stats, keyInHex)
 	switch {
 	case p.IsTwin():
@@ -120,6 +120,8 @@ func (p *Peer) Status() api.Status {
 	}
 	return s
 }
+
+func keyInHex(key wire.Key) string { return hex.EncodeToString(key[:]) }
 
 func (p *Peer) matchStatus() match.Status {
 	if p.process == nil || p.process.match == nil {

@@ -57,6 +57,7 @@ func (p *process) step(event match.Event) *match.Output {
 	if p.hidden != nil {
 		p.mirror(event)
 	}
+	p.noteAccused(out)
 	if p.peer.Observe != nil && !p.isSecondCopy() {
 		p.peer.Observe(out)
 	}

@@ -1,6 +1,7 @@
 package storm
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -36,6 +37,9 @@ func (r *referee) checkBeats(m *member, out *match.Output) error {
 
 func (r *referee) checkBeat(m *member, beat *wire.Beat) error {
 	if last := len(m.beats) - 1; last >= 0 && beat.Number != m.beats[last].Number+1 {
+		if slices.ContainsFunc(m.beats, func(sent *wire.Beat) bool { return bytes.Equal(sent.Bytes(), beat.Bytes()) }) {
+			return nil // sent again after a restart
+		}
 		return fmt.Errorf("it signed beat %d after beat %d", beat.Number, m.beats[last].Number)
 	}
 	m.beats = append(m.beats[max(0, len(m.beats)+1-keptBeats):], beat)
@@ -44,10 +48,10 @@ func (r *referee) checkBeat(m *member, beat *wire.Beat) error {
 			return fmt.Errorf("it signed a batch for round %d after one for round %d", batch.Round, m.nextBatch-1)
 		}
 		m.nextBatch = batch.Round + 1
-		r.noteHeld(m, batch.Round, m.player())
+		r.noteHeld(m, batch.Round, r.player(m))
 	}
 	for _, vote := range beat.Votes {
-		if err := r.checkVote(m, r.record(vote.Round), vote.Vote); err != nil {
+		if err := r.checkVote(m, vote.Round, vote.Vote); err != nil {
 			return fmt.Errorf("in round %d, %w", vote.Round, err)
 		}
 	}
@@ -55,7 +59,8 @@ func (r *referee) checkBeat(m *member, beat *wire.Beat) error {
 }
 
 // checkVote catches a broken lock at once. It takes far more luck to see one end in a disagreement.
-func (r *referee) checkVote(m *member, record *record, vote consensus.Vote) error {
+func (r *referee) checkVote(m *member, round consensus.Round, vote consensus.Vote) error {
+	record := r.record(round)
 	for _, own := range record.ballots {
 		switch {
 		case own.voters&m.mask() == 0 || own.Value == vote.Value:
@@ -64,7 +69,7 @@ func (r *referee) checkVote(m *member, record *record, vote consensus.Vote) erro
 		case own.Kind == consensus.Prevote && vote.Kind == consensus.Precommit && own.View > vote.View:
 			return fmt.Errorf("it precommitted in view %d after prevoting another value in view %d", vote.View, own.View)
 		case own.Kind == consensus.Precommit && vote.Kind == consensus.Prevote && own.View < vote.View:
-			if !r.mayBeBackedAfter(record, own.View, vote.Value) {
+			if !r.mayBeBackedAfter(round, own.View, vote.Value) {
 				return fmt.Errorf("it broke its lock of view %d in view %d", own.View, vote.View)
 			}
 		}
@@ -77,9 +82,16 @@ func (r *referee) checkVote(m *member, record *record, vote consensus.Vote) erro
 	return nil
 }
 
-func (r *referee) mayBeBackedAfter(record *record, view consensus.View, value consensus.Value) bool {
-	return slices.ContainsFunc(record.ballots, func(b ballot) bool {
-		return b.Kind == consensus.Prevote && b.View > view && b.Value == value && b.voters.Len() >= r.backing
+func (r *referee) mayBeBackedAfter(round consensus.Round, view consensus.View, value consensus.Value) bool {
+	voters := r.rosters.at(round)
+	backing := quorum(len(voters))
+	for _, peer := range voters {
+		if r.member(peer) == nil {
+			backing-- // a liar may have voted for anything
+		}
+	}
+	return slices.ContainsFunc(r.record(round).ballots, func(b ballot) bool {
+		return b.Kind == consensus.Prevote && b.View > view && b.Value == value && b.voters.Len() >= backing
 	})
 }
 

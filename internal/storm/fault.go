@@ -72,8 +72,9 @@ func heal(*planner) fault {
 	return fault{text: "heal", apply: func(s *storm) { s.cluster.Network.Heal() }}
 }
 
+// freeze ends soon enough after the storm that the two together silence nobody for five seconds.
 func freeze(p *planner) fault {
-	peer, span := p.anyPeer(), p.between(20*ms, 2500*ms)
+	peer, span := p.anyPeer(), min(p.between(20*ms, 2500*ms), p.stormy+time.Second-p.now)
 	return fault{text: fmt.Sprintf("peer %d freezes for %v", peer, span), apply: func(s *storm) { s.cluster.Peer(peer).Freeze(span) }}
 }
 

@@ -7,22 +7,46 @@ import (
 
 	"github.com/thermocline/thermocline/consensus"
 	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/wire"
 	"github.com/thermocline/thermocline/sim"
 )
 
+// checkStart lets a peer pass over rounds by a snapshot, but never forget one.
+func (r *referee) checkStart(m *member, out *match.Output) error {
+	if out.Started == nil {
+		return nil
+	}
+	next := roundOf(out.Started.Tick) + consensus.Round(len(out.Started.Since))
+	if next < m.open {
+		return fmt.Errorf("it started anew before round %d, and had come to round %d", next, m.open)
+	}
+	m.open = next
+	return nil
+}
+
 // checkFinals compares the inputs that reach the worlds, and not only their digests.
 func (r *referee) checkFinals(m *member, out *match.Output) error {
-	rest := out.World.Final
+	var certificates []wire.RoundAnswer
+	if out.Started != nil {
+		certificates = slices.Clone(out.Started.Since)
+	}
 	for _, final := range out.Finals {
+		if out.Started != nil && final.Round < m.open {
+			continue // the new world has it already
+		}
 		if final.Round != m.open {
 			return fmt.Errorf("it finalized round %d, and round %d was next", final.Round, m.open)
 		}
 		m.open++
+		certificates = append(certificates, final.Certificate)
+	}
+	rest := out.World.Final
+	for _, certificate := range certificates {
 		count := 0
-		for count < len(rest) && roundOf(rest[count].Tick) == final.Round {
+		for count < len(rest) && roundOf(rest[count].Tick) == certificate.Round {
 			count++
 		}
-		if err := r.checkRound(final.Round, rest[:count]); err != nil {
+		if err := r.checkRound(certificate, rest[:count]); err != nil {
 			return err
 		}
 		rest = rest[count:]
@@ -33,7 +57,8 @@ func (r *referee) checkFinals(m *member, out *match.Output) error {
 	return nil
 }
 
-func (r *referee) checkRound(round consensus.Round, inputs []sim.Input) error {
+func (r *referee) checkRound(certificate wire.RoundAnswer, inputs []sim.Input) error {
+	round := certificate.Round
 	record := r.record(round)
 	if record.closed {
 		if !slices.EqualFunc(inputs, record.final, sameInput) {
@@ -50,13 +75,18 @@ func (r *referee) checkRound(round consensus.Round, inputs []sim.Input) error {
 			return fmt.Errorf("it dropped the timely batch of player %d for round %d", in.Player, round)
 		}
 	}
-	return nil
+	if err := r.checkComings(round, inputs); err != nil {
+		return err
+	}
+	return r.follow(certificate)
 }
 
 // wasLate reports whether some honest member has reached the cutoff, by its own clock, without the batch.
 func (r *referee) wasLate(round consensus.Round, sender sim.Player) bool {
 	timely := r.record(round).timely[sender]
-	return slices.ContainsFunc(r.honest, func(m *member) bool { return m.pastCutoff(round) && timely&m.mask() == 0 })
+	return slices.ContainsFunc(r.honest, func(m *member) bool {
+		return m.pastCutoff(round) && timely&m.mask() == 0 && slices.Contains(r.rosters.at(round), m.peer.Number())
+	})
 }
 
 func (r *referee) checkReceipts(m *member, out *match.Output) error {

@@ -30,15 +30,20 @@ type referee struct {
 	cluster *cluster.Cluster
 	honest  []*member
 	rounds  map[consensus.Round]*record
-	backing int // how many honest prevotes make a quorum, with all liars' added
+	rosters rosters
+	numbers map[wire.Key]int // of all peers
 }
 
-// member is what the referee knows of an honest peer. A player's number is its peer's.
+// member is what the referee knows of an honest peer.
 type member struct {
-	peer    *cluster.Peer
-	crashed bool
-	tick    sim.Tick
-	open    consensus.Round // the first that is not final
+	peer *cluster.Peer
+	role wire.Role
+	// What the plan has done to it.
+	crashed, leaving, corrupted bool
+	absent                      bool // for so long that it may be evicted
+
+	tick sim.Tick
+	open consensus.Round // the first that is not final
 
 	beats     []*wire.Beat // the last keptBeats
 	nextBatch consensus.Round
@@ -57,12 +62,12 @@ type record struct {
 	final   []sim.Input
 }
 
-func newReferee(c *cluster.Cluster, members, liars int) *referee {
-	return &referee{cluster: c, rounds: map[consensus.Round]*record{}, backing: quorum(members) - liars}
+func newReferee(c *cluster.Cluster, p plan) *referee {
+	return &referee{cluster: c, rounds: map[consensus.Round]*record{}, rosters: newRosters(p.players, p.witnesses), numbers: map[wire.Key]int{}}
 }
 
-func (r *referee) watch(p *cluster.Peer) {
-	m := &member{peer: p, pending: map[uint64]sim.Input{}}
+func (r *referee) watch(p *cluster.Peer, role wire.Role) {
+	m := &member{peer: p, role: role, pending: map[uint64]sim.Input{}}
 	r.honest = append(r.honest, m)
 	p.Observe = func(out *match.Output) {
 		if err := r.check(m, out); err != nil {
@@ -72,7 +77,22 @@ func (r *referee) watch(p *cluster.Peer) {
 }
 
 // excuse frees a crashed peer from catching up.
-func (r *referee) excuse(peer int) { r.member(peer).crashed = true }
+func (r *referee) excuse(peer int) { r.member(peer).crashed, r.member(peer).absent = true, true }
+
+// restart forgets what a peer's process takes with it. All that it has signed still binds it.
+func (r *referee) restart(peer int) {
+	m, player := r.member(peer), r.rosters.playerOf(peer)
+	m.tick, m.open, m.lastReceipt, m.dropping = 0, 0, 0, false
+	clear(m.pending)
+	for round, record := range r.rounds {
+		if round >= m.nextBatch {
+			record.posted = slices.DeleteFunc(record.posted, func(in sim.Input) bool { return in.Player == player })
+		}
+		for sender := range record.timely {
+			record.timely[sender] &^= m.mask()
+		}
+	}
+}
 
 // member returns nil for a liar.
 func (r *referee) member(peer int) *member {
@@ -84,7 +104,9 @@ func (r *referee) member(peer int) *member {
 	return nil
 }
 
-func (m *member) player() sim.Player { return sim.Player(m.peer.Number()) }
+func (r *referee) player(m *member) sim.Player { return r.rosters.playerOf(m.peer.Number()) }
+
+// mask is by the peer's number, which unlike its place in the roster never changes.
 func (m *member) mask() consensus.Mask {
 	return consensus.MaskOf(consensus.Member(m.peer.Number() - 1))
 }
@@ -100,6 +122,7 @@ func (r *referee) record(round consensus.Round) *record {
 var invariants = []func(*referee, *member, *match.Output) error{
 	(*referee).checkClock,
 	(*referee).checkStanding,
+	(*referee).checkStart,
 	(*referee).checkSeen,
 	(*referee).checkBeats,
 	(*referee).checkFinals,
@@ -135,13 +158,12 @@ func (r *referee) checkStanding(m *member, out *match.Output) error {
 	if !slices.ContainsFunc(out.Notices, func(n match.Notice) bool { return n.Warning }) {
 		return nil
 	}
-	status := m.peer.Status()
-	for i, other := range status.Members {
-		if other.Liar && r.member(i+1) != nil {
-			return fmt.Errorf("it holds proof against peer %d, which is honest", i+1)
+	for _, other := range r.honest {
+		if slices.Contains(m.peer.Accused(), other.peer.Key()) {
+			return fmt.Errorf("it holds proof against peer %d, which is honest", other.peer.Number())
 		}
 	}
-	if status.Desyncs > 0 {
+	if desyncs := m.peer.Status().Desyncs; desyncs > 1 || desyncs == 1 && !m.corrupted {
 		return fmt.Errorf("it reports a desync at tick %d", m.tick)
 	}
 	return nil
@@ -157,8 +179,8 @@ func (r *referee) checkSeen(m *member, out *match.Output) error {
 	}
 	for _, in := range out.World.Seen {
 		switch round := roundOf(in.Tick); {
-		case in.Kind == sim.Join:
-		case in.Player == m.player():
+		case in.Kind != sim.Act:
+		case in.Player == r.player(m) && round >= m.nextBatch:
 			r.record(round).posted = append(r.record(round).posted, in)
 		case r.isForged(in):
 			return fmt.Errorf("it took an input for tick %d that player %d never posted", in.Tick, in.Player)
@@ -170,7 +192,7 @@ func (r *referee) checkSeen(m *member, out *match.Output) error {
 }
 
 func (r *referee) isForged(in sim.Input) bool {
-	return in.Kind != sim.Join && r.member(int(in.Player)) != nil && !holds(r.record(roundOf(in.Tick)).posted, in)
+	return in.Kind == sim.Act && r.member(r.rosters.peerOf(in.Player)) != nil && !holds(r.record(roundOf(in.Tick)).posted, in)
 }
 
 func (r *referee) noteHeld(m *member, round consensus.Round, sender sim.Player) {
@@ -189,26 +211,4 @@ func holds(inputs []sim.Input, in sim.Input) bool {
 
 func sameInput(a, b sim.Input) bool {
 	return a.Tick == b.Tick && a.Player == b.Player && a.Index == b.Index && a.Kind == b.Kind && bytes.Equal(a.Data, b.Data)
-}
-
-func (r *referee) leadingTick() (leading sim.Tick) {
-	for _, m := range r.honest {
-		leading = max(leading, m.tick)
-	}
-	return leading
-}
-
-// whoIsBehind returns nil once every honest peer that lives has finalized the goal, keeps up, and has its inputs kept.
-func (r *referee) whoIsBehind(goal sim.Tick) error {
-	goal = max(goal, r.leadingTick()-2*horizonTicks)
-	for _, m := range r.honest {
-		switch {
-		case m.crashed:
-		case firstTick(m.open) < goal:
-			return fmt.Errorf("peer %d, at tick %d, has not finalized round %d", m.peer.Number(), m.tick, m.open)
-		case m.dropping:
-			return fmt.Errorf("peer %d, at tick %d of %d, still has its inputs dropped", m.peer.Number(), m.tick, r.leadingTick())
-		}
-	}
-	return nil
 }

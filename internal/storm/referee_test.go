@@ -64,10 +64,14 @@ func inOutcomes(change func(match.Receipt) []match.Receipt) misreport {
 
 func TestTheRefereeCatchesEachPlantedFault(t *testing.T) {
 	for want, change := range map[string]misreport{
-		"it gave up":   func(_ *cluster.Peer, out *match.Output) { out.Err = errors.New("planted") },
-		"was next":     func(_ *cluster.Peer, out *match.Output) { out.Finals = slices.Repeat(out.Finals, 2) },
-		"timely batch": func(_ *cluster.Peer, out *match.Output) { out.World.Final = nil },
-		"was final":    func(_ *cluster.Peer, out *match.Output) { out.World.Withdrawn = []sim.Input{{}} },
+		"it gave up": func(_ *cluster.Peer, out *match.Output) { out.Err = errors.New("planted") },
+		"was next":   func(_ *cluster.Peer, out *match.Output) { out.Finals = slices.Repeat(out.Finals, 2) },
+		"timely batch": func(_ *cluster.Peer, out *match.Output) {
+			out.World.Final = slices.DeleteFunc(slices.Clone(out.World.Final), func(in sim.Input) bool { return in.Kind == sim.Act })
+		},
+		"joins and leaves": func(_ *cluster.Peer, out *match.Output) { out.World.Final = nil },
+		"started anew":     func(_ *cluster.Peer, out *match.Output) { out.Started = &match.Snapshot{} },
+		"was final":        func(_ *cluster.Peer, out *match.Output) { out.World.Withdrawn = []sim.Input{{}} },
 		"never posted": func(p *cluster.Peer, out *match.Output) {
 			out.World.Seen = append(slices.Clone(out.World.Seen), sim.Input{Tick: 9999, Player: sim.Player(p.Number()%4 + 1)})
 		},
@@ -102,8 +106,12 @@ func TestTheRefereeCatchesEachPlantedEvent(t *testing.T) {
 		"different inputs": func(s *storm) {
 			*s.referee.record(40) = record{closed: true, final: []sim.Input{{}}, timely: map[sim.Player]consensus.Mask{}}
 		},
-		"stuck":           func(s *storm) { s.cluster.Peer(1).Crash() },
-		"which is honest": func(s *storm) { telling(twoFaced{})(newLiar(s, plannedLiar{peer: 1})) },
+		"stuck":                func(s *storm) { s.cluster.Peer(1).Crash(); s.referee.member(1).absent = true },
+		"which is honest":      func(s *storm) { telling(twoFaced{})(newLiar(s, plannedLiar{peer: 1})) },
+		"at worst slow":        func(s *storm) { s.cluster.Network.Partition([]virtual.Host{1}) },
+		"the batches call for": func(s *storm) { s.referee.rosters.players[0] = 2 },
+		"has not left":         func(s *storm) { s.referee.member(1).leaving = true },
+		"reports a desync":     func(s *storm) { s.cluster.Peer(1).Corrupt() },
 		"ran away": func(s *storm) {
 			for _, p := range s.peers {
 				p.Skew(virtual.MaxSkewPPM)
@@ -112,7 +120,7 @@ func TestTheRefereeCatchesEachPlantedEvent(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			p := quiet(4)
-			p.stormy, p.faults = 4*time.Second, []fault{{apply: apply}}
+			p.stormy, p.faults = 6*time.Second, []fault{{apply: apply}}
 			expectFailure(t, setUp(t, p), want)
 		})
 	}

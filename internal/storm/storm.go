@@ -28,6 +28,8 @@ type Config struct {
 	Set                    map[string]string
 	MinMembers, MaxMembers int // from 1 to 16
 	Ed25519                bool
+	Churn                  bool // peers join, leave and restart
+	Corrupt                bool // with Churn, they are corrupted too: the game must keep the change to a player, and bear it
 }
 
 // ErrParams is wrapped by the error for parameters that the game refuses.
@@ -58,17 +60,17 @@ func newStorm(config Config, plan plan) (*storm, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrParams, err)
 	}
-	s := &storm{plan: plan, cluster: c, referee: newReferee(c, plan.members(), len(plan.liars))}
-	for range plan.players {
-		s.peers = append(s.peers, c.Add(wire.Player, cluster.RandomBot))
-	}
-	for range plan.witnesses {
-		s.peers = append(s.peers, c.Add(wire.Witness, nil))
-	}
-	for _, p := range s.peers {
+	s := &storm{plan: plan, cluster: c, referee: newReferee(c, plan)}
+	players, witnesses := slices.Repeat([]wire.Role{wire.Player}, plan.players), slices.Repeat([]wire.Role{wire.Witness}, plan.witnesses)
+	for _, role := range slices.Concat(players, witnesses, plan.joiners) {
+		p := c.Add(role, botFor(role))
+		s.peers, s.referee.numbers[p.Key()] = append(s.peers, p), p.Number()
 		if !plan.lies(p.Number()) {
-			s.referee.watch(p)
+			s.referee.watch(p, role)
 		}
+	}
+	for _, peer := range plan.journals {
+		c.Peer(peer).KeepJournal()
 	}
 	for _, l := range plan.liars {
 		if l.kind.prepare != nil {
@@ -84,7 +86,7 @@ func (s *storm) play() (err error) {
 			err = fmt.Errorf("panic at %v: %v\n%s", s.cluster.Now(), cause, debug.Stack())
 		}
 	}()
-	if err := s.cluster.Gather(); err != nil {
+	if err := s.cluster.GatherFirst(s.plan.members()); err != nil {
 		return err
 	}
 	// A joiner trusts its contact alone, so until it has the manifest nothing is promised.
@@ -104,15 +106,18 @@ func (s *storm) play() (err error) {
 }
 
 func (s *storm) allStarted() bool {
-	return !slices.ContainsFunc(s.peers, func(p *cluster.Peer) bool { return p.Status().Match == nil })
+	return !slices.ContainsFunc(s.peers[:s.plan.members()], func(p *cluster.Peer) bool { return p.Status().Match == nil })
 }
 
-// calm ends every fault but crashes and lies, and waits for the honest peers to catch up.
+// calm ends every fault of the network, lets all come back who will, and waits for the honest peers to catch up.
 func (s *storm) calm() error {
 	s.cluster.Network.Heal()
 	s.setLinks(func() virtual.Link { return s.plan.calm })
 	for _, p := range s.peers {
 		p.Skew(0)
+	}
+	if err := s.cluster.Run(max(s.plan.settled-s.plan.stormy, 0)); err != nil {
+		return err
 	}
 	goal := s.referee.leadingTick() + horizonTicks
 	var behind error

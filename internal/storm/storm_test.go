@@ -33,7 +33,10 @@ var tally = func() *sim.Game {
 	return game
 }()
 
-var small = Config{Game: tally, MinMembers: 2, MaxMembers: 7}
+var (
+	small    = Config{Game: tally, MinMembers: 2, MaxMembers: 7}
+	churning = Config{Game: tally, MinMembers: 1, MaxMembers: 7, Churn: true, Corrupt: true}
+)
 
 func TestNoSeedBreaksAnInvariantOrLeavesAPeerStuck(t *testing.T) {
 	for _, size := range []struct {
@@ -41,9 +44,10 @@ func TestNoSeedBreaksAnInvariantOrLeavesAPeerStuck(t *testing.T) {
 		config Config
 		seeds  int
 	}{
-		{"small", small, 200},
-		{"large", Config{Game: tally, MinMembers: 8, MaxMembers: 16}, 3},
-		{"ed25519", Config{Game: tally, MinMembers: 4, MaxMembers: 4, Ed25519: true}, 6},
+		{"small", small, 80},
+		{"churn", churning, 50},
+		{"large", Config{Game: tally, MinMembers: 8, MaxMembers: 16, Churn: true, Corrupt: true}, 2},
+		{"ed25519", Config{Game: tally, MinMembers: 4, MaxMembers: 4, Ed25519: true, Churn: true}, 3},
 	} {
 		t.Run(size.name, func(t *testing.T) {
 			seeds, failed := *seedCount, 0
@@ -66,9 +70,9 @@ func TestNoSeedBreaksAnInvariantOrLeavesAPeerStuck(t *testing.T) {
 
 func TestOneSeedGivesOneResult(t *testing.T) {
 	for seed := range uint64(4) {
-		first, err := Run(small, seed)
+		first, err := Run(churning, seed)
 		must(t, err)
-		if second, err := Run(small, seed); err != nil || !reflect.DeepEqual(first, second) {
+		if second, err := Run(churning, seed); err != nil || !reflect.DeepEqual(first, second) {
 			t.Errorf("seed %d gave\n%+v\nand then\n%+v", seed, first, second)
 		}
 	}

@@ -54,6 +54,8 @@ type Peer struct {
 	// Status may have one of the states that only a summary knows: left, crashed or twin.
 	Status    api.Status
 	SentBytes uint64
+	// Accused may name proven liars who are no longer among its members, as a status would.
+	Accused []string
 }
 
 // NewJudge returns a Judge that has heard nothing yet.
@@ -151,7 +153,8 @@ func (j *Judge) Summary(seed uint64, peers []Peer) api.Summary {
 
 func liarsKnownTo(accuser Peer, peers []Peer) (liars []int) {
 	for i, p := range peers {
-		if slices.ContainsFunc(accuser.Status.Members, func(m api.Member) bool { return m.Liar && m.Peer == p.Status.Peer }) {
+		marked := slices.ContainsFunc(accuser.Status.Members, func(m api.Member) bool { return m.Liar && m.Peer == p.Status.Peer })
+		if marked || slices.Contains(accuser.Accused, p.Status.Peer) {
 			liars = append(liars, i+1)
 		}
 	}

@@ -70,13 +70,13 @@ func liarLines(peers []api.PeerSummary) string {
 }
 
 func verdict(summary api.Summary) string {
-	honest, crashed := 0, 0
+	honest, gone := 0, 0
 	for _, p := range summary.Peers {
 		if p.State != api.Twin {
 			honest++
 		}
-		if p.State == api.Crashed {
-			crashed++
+		if p.State == api.Crashed || p.State == api.Left {
+			gone++
 		}
 	}
 	switch {
@@ -86,8 +86,8 @@ func verdict(summary api.Summary) string {
 		return "One peer has nobody to disagree with."
 	case honest < 2:
 		return "Twins do not count, so no two peers were compared."
-	case crashed == honest:
-		return "No peer is left. Until they crashed, they agreed."
+	case gone == honest:
+		return "No peer is left. Until they went, they agreed."
 	case summary.CheckpointsCompared == 0:
 		return "All peers agree on every final round. No two came far enough to compare a checkpoint."
 	case summary.CheckpointsCompared == 1:
