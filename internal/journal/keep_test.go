@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 
 	"github.com/thermocline/thermocline/internal/journal"
+	"github.com/thermocline/thermocline/internal/match"
 	"github.com/thermocline/thermocline/internal/wire"
 )
 
@@ -26,12 +27,13 @@ func (v *voter) remembers(c journal.Contents) error {
 }
 
 // crashEverywhere fills the disk at each operation in turn, from the first start on, and then crashes in each way.
-func crashEverywhere(wrap func(journal.Disk) journal.Disk) error {
+func crashEverywhere(neverSynced string) error {
 	for operations, finished := 0, false; !finished; operations++ {
 		for _, loss := range losses {
 			disk, v := journal.NewMemory(), new(voter)
+			disk.SkipSyncs(neverSynced)
 			disk.FailAfter(operations)
-			j, first, err := journal.Open(wrap(disk), config(1))
+			j, first, err := journal.Open(disk, config(1))
 			if err == nil {
 				finished = v.play(j, 45) == nil
 			}
@@ -49,10 +51,10 @@ func crashEverywhere(wrap func(journal.Disk) journal.Disk) error {
 }
 
 func TestNoCrashLosesAPledgeThatIsStillNeeded(t *testing.T) {
-	must(t, crashEverywhere(func(disk journal.Disk) journal.Disk { return disk }))
+	must(t, crashEverywhere(""))
 }
 
-// hooked calls a function in place of each sync of one file, and of its drafts.
+// hooked calls a function in place of each sync of one file.
 type hooked struct {
 	journal.Disk
 	name string
@@ -77,11 +79,9 @@ func (h hooked) open(open func(string) (journal.File, error), name string) (jour
 	return file, err
 }
 
-func skipSync(journal.File) error { return nil }
-
 func TestCrashingEverywhereFindsEachMissingSync(t *testing.T) {
 	for _, name := range []string{"pledges", "pledges.new", "world", "world.new", "key.new"} {
-		if crashEverywhere(func(disk journal.Disk) journal.Disk { return hooked{disk, name, skipSync} }) == nil {
+		if crashEverywhere(name) == nil {
 			t.Errorf("nothing is lost although %s is never synced", name)
 		}
 	}
@@ -89,7 +89,8 @@ func TestCrashingEverywhereFindsEachMissingSync(t *testing.T) {
 
 func TestPledgesThatARestartFindsOutliveALaterPowerCut(t *testing.T) {
 	disk, v := journal.NewMemory(), new(voter)
-	j, _ := open(t, hooked{disk, "pledges", skipSync}, config(1))
+	disk.SkipSyncs("pledges")
+	j, _ := open(t, disk, config(1))
 	must(t, v.play(j, 5))
 	for _, loss := range []journal.Loss{journal.Killed, journal.PowerCut} {
 		disk.Crash(loss)
@@ -121,6 +122,18 @@ func TestTheLogsStayBoundedInPlayAndInALongPause(t *testing.T) {
 		if im := imageOf(t, disk); len(im["pledges"]) > 2<<10 || len(im["world"]) > saveEvery*250 {
 			t.Fatalf("after %d beats the logs have %d and %d bytes", n, len(im["pledges"]), len(im["world"]))
 		}
+	}
+}
+
+func TestFrequentRestartsDoNotGrowThePledges(t *testing.T) {
+	disk, v := journal.NewMemory(), new(voter)
+	for range 50 {
+		j, _ := open(t, disk, config(1))
+		must(t, j.Keep(&match.Output{Pledges: []*wire.Beat{beat(v.sent)}}, v.needed), j.Close())
+		v.sent++
+	}
+	if size := len(imageOf(t, disk)["pledges"]); size > 2<<10 {
+		t.Errorf("they have %d bytes", size)
 	}
 }
 

@@ -25,11 +25,12 @@ var errFull = errors.New("no space left on device")
 
 // Memory is a [Disk] for simulations, which fails and crashes when told to.
 type Memory struct {
-	mu         sync.Mutex
-	files      map[string]*memoryFile
-	operations int
-	failing    bool
-	failFrom   int
+	mu          sync.Mutex
+	files       map[string]*memoryFile
+	operations  int
+	failing     bool
+	failFrom    int
+	neverSynced string
 }
 
 type memoryFile struct {
@@ -53,6 +54,13 @@ func (m *Memory) FailAfter(n int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.failing, m.failFrom = true, m.operations+n
+}
+
+// SkipSyncs makes syncing a file of that name do nothing, to show that a test would notice.
+func (m *Memory) SkipSyncs(name string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.neverSynced = name
 }
 
 // Crash leaves the disk as the next process finds it. Files that are still open no longer reach it.
@@ -161,7 +169,9 @@ func (f *memoryFile) Write(data []byte) (int, error) {
 
 func (f *memoryFile) Sync() error {
 	return f.disk.operate(func() error {
-		f.synced = len(f.data)
+		if f != f.disk.files[f.disk.neverSynced] {
+			f.synced = len(f.data)
+		}
 		return nil
 	})
 }

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
@@ -130,7 +131,8 @@ func (o *opening) makeKey() error {
 func (o *opening) useKey(seed []byte) {
 	o.Key = ed25519.NewKeyFromSeed(seed)
 	owner := bytes.Clone(o.Key[ed25519.SeedSize:])
-	o.pledges = pledgeLog{disk: o.disk, owner: owner, leastLimit: o.config.CompactAtBytes}
+	limit := cmp.Or(o.config.CompactAtBytes, defaultCompactAtBytes)
+	o.pledges = pledgeLog{disk: o.disk, owner: owner, leastLimit: limit, limit: limit}
 	o.world = &worldLog{disk: o.disk, owner: owner, version: o.config.Game.Version}
 }
 

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -52,23 +51,29 @@ func (p *pledgeLog) append(beats []*wire.Beat, needed func() []*wire.Beat, world
 		if err := world.failure(); err != nil {
 			return err
 		}
-		return p.rewrite(p.staying)
+		return p.compact()
 	default:
 		return nil
 	}
+}
+
+// compact raises the limit if much has to stay, or every beat would rewrite the log.
+func (p *pledgeLog) compact() error {
+	if err := p.rewrite(p.staying); err != nil {
+		return err
+	}
+	p.limit, p.staying, p.worldSynced = max(p.leastLimit, 2*p.log.records.Size()), nil, nil
+	return nil
 }
 
 func (p *pledgeLog) rewrite(beats []*wire.Beat) error {
 	if err := p.log.close(); err != nil {
 		return err
 	}
-	p.encoder, p.staying, p.worldSynced = record.Encoder{}, nil, nil
+	p.encoder = record.Encoder{}
 	var err error
-	if p.log, err = replace(p.disk, pledgesFile, p.owner, p.encoder.AppendBeats(nil, beats)); err != nil {
-		return err
-	}
-	p.limit = max(cmp.Or(p.leastLimit, defaultCompactAtBytes), 2*p.log.records.Size())
-	return nil
+	p.log, err = replace(p.disk, pledgesFile, p.owner, p.encoder.AppendBeats(nil, beats))
+	return err
 }
 
 func (o *opening) beginPledges() error {
