@@ -57,7 +57,7 @@ func (a *app) withReplays(ctx context.Context, paths []string, run func(context.
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 			return usagef("%s is not a regular file, and a replay is read more than once", path)
 		}
-		source, err := os.Open(path) //nolint:gosec // the user names it
+		source, err := os.Open(path)
 		if err != nil {
 			return usageError{err}
 		}

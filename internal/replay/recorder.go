@@ -53,7 +53,7 @@ func NewBackgroundRecorder(to io.Writer) *Recorder {
 // Record takes the Output of a Step, and keeps nothing that the next Step reuses. When the recording stops, it
 // returns the cause once, and does nothing from then on.
 func (r *Recorder) Record(out *match.Output) error {
-	if r.failure != nil || r.closed || out.Started == nil && out.Saved == nil && len(out.Finals) == 0 {
+	if r.stopped() || out.Started == nil && out.Saved == nil && len(out.Finals) == 0 {
 		return nil
 	}
 	n := news{started: out.Started, saved: out.Saved}
@@ -98,6 +98,8 @@ func (r *Recorder) Close() error {
 		return r.stopAt(fmt.Errorf("the disk did not take its end within %v", closeWait))
 	}
 }
+
+func (r *Recorder) stopped() bool { return r.failure != nil || r.closed }
 
 func (r *Recorder) stopAt(err error) error {
 	if err != nil && r.failure == nil {

@@ -162,7 +162,7 @@ func TestTheGoldenFilesOfThisVersionStillRead(t *testing.T) {
 
 // BenchmarkVerify takes a minute of the default arena, in which each player sends ten inputs a second.
 func BenchmarkVerify(b *testing.B) {
-	for _, players := range []int{2, 4, 8} {
+	for _, players := range []int{2, 4, 8, 16} {
 		b.Run(fmt.Sprintf("players=%d", players), func(b *testing.B) {
 			c := newCluster(arena.Game, players, nil)
 			l := watch(c.Peer(1))

@@ -171,5 +171,5 @@ func (v *verifier) judge(own *Checkpoint) error {
 
 func diverged(tick sim.Tick) error {
 	return fmt.Errorf("%w: at tick %d this program's world is not the one that a quorum signed\n"+
-		"The game has changed without a new version, or is not deterministic.", ErrDiverged, tick) //nolint:revive,staticcheck // two lines for a person
+		"Either the game has changed without a new version, or it is not deterministic", ErrDiverged, tick)
 }

@@ -47,7 +47,7 @@ func UnpackAtMost(data []byte, maxBytes int) ([]byte, error) {
 	switch {
 	case header.Skippable:
 		return nil, errors.New("unpacking: it holds no data")
-	case size > uint64(min(maxBytes, MaxRawBytes)): //nolint:gosec // a bound is positive
+	case size > uint64(min(maxBytes, MaxRawBytes)):
 		return nil, fmt.Errorf("unpacking: it claims %d bytes, and the limit is %d", size, maxBytes)
 	}
 	raw, err := decoder().DecodeAll(data, make([]byte, 0, size))
