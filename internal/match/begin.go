@@ -187,8 +187,14 @@ func (m *Match) beating() bool {
 	return m.begun && slices.ContainsFunc(m.membership.since(from), m.seatedIn)
 }
 
-// aligning reports whether the clock may still be behind by the time that the manifest took. Inputs stamped by it
+// aligning reports whether the clock may still be behind by the time that the manifest, or a restart, took. Inputs stamped by it
 // could miss the cutoff, so none is taken yet.
 func (m *Match) aligning() bool {
-	return !m.founded && !m.clock.followed && m.now-m.begunAt < time.Second
+	unconfirmed := m.pledges.resumed && m.finalAt == m.begunAt // the match may have gone on without it
+	return !m.founded && !m.clock.followed && (m.now-m.begunAt < time.Second || unconfirmed)
+}
+
+// catchingUp reports whether the others are far ahead of this peer's clock, and it is on its way to them.
+func (m *Match) catchingUp(now time.Duration) bool {
+	return m.leastMatchTime()-m.clock.at(now) > horizon && now-m.finalAt <= stalledAfter || m.farBehind()
 }

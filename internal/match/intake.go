@@ -76,7 +76,9 @@ func (m *Match) takeBeat(from wire.Key, beat *wire.Beat) *peer {
 		if beat.Sender == from && beat.Match == m.manifest.ID() && beat.Open > m.ledger.first+farBehindRounds {
 			m.lead, m.leadUntil = from, m.now+time.Second // all whom this peer knows may have gone
 		}
-		m.discarded++
+		if _, former := m.membership.banned[beat.Sender]; !former || beat.Match != m.manifest.ID() {
+			m.discarded++
+		}
 		return nil
 	}
 	if p.Key == from && p != m.self && p.link.hear(m.now, beat) {

@@ -24,8 +24,8 @@ type membership struct {
 	manifest *wire.Manifest
 	rosters  []*roster // oldest first
 	numbers  map[wire.Key]sim.Player
-	numbered sim.Player // the highest number given
-	banned   map[wire.Key]bool
+	numbered sim.Player        // the highest number given
+	banned   map[wire.Key]bool // has every key that has been taken out, and says whether for good
 }
 
 // move is one member's coming or going.

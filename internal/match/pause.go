@@ -19,7 +19,7 @@ var (
 
 // paused reports whether a quorum is lacking. A peer that is merely catching up also stands at its clock's limit.
 func (m *Match) paused() bool {
-	return m.begun && m.clock.pausedAt(m.now) && m.now-m.finalAt > stalledAfter
+	return m.begun && m.clock.pausedAt(m.now) && m.now-m.finalAt > stalledAfter && !m.farBehind()
 }
 
 func (m *Match) tendPause() {
@@ -44,7 +44,7 @@ func (m *Match) tendPause() {
 		}
 	}
 	foundingWitness := m.manifest.Founder == m.self.Key && m.manifest.Members[0].Role == wire.Witness
-	if m.now-m.pausedAt >= continueAfter && !m.continuing && !m.farBehind() && (foundingWitness || m.successor != nil) {
+	if m.now-m.pausedAt >= continueAfter && !m.continuing && (foundingWitness || m.successor != nil) {
 		m.warnf("the match has been paused for %v", continueAfter)
 		_ = m.carryOn() // it is paused, and either votes or follows
 	}

@@ -110,11 +110,7 @@ func (m *Match) takeUpPledges() {
 			m.outbox.unsent = max(m.outbox.unsent, beat.Batches[i].Round+1)
 		}
 	}
-	for _, other := range m.peers {
-		if other != m.self {
-			m.sendLastBeats(other.Key, m.self, repeatedBeats, 0)
-		}
-	}
+	m.resendLastBeats()
 }
 
 // restore gives a round that has just been opened what the journal held for it.

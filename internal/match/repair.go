@@ -205,3 +205,11 @@ func (m *Match) repeatBeats() {
 		}
 	}
 }
+
+func (m *Match) resendLastBeats() {
+	for _, p := range m.peers {
+		if p != m.self {
+			m.sendLastBeats(p.Key, m.self, repeatedBeats, 0)
+		}
+	}
+}

@@ -13,7 +13,7 @@ type State uint8
 // The states.
 const (
 	Waiting State = iota // for the founder to gather its players
-	Joining              // not yet, or no longer, in the roster
+	Joining              // not in the roster, or catching up with it
 	Running
 	Paused // for lack of a quorum
 	Leaving
@@ -102,6 +102,8 @@ func (m *Match) stateAt(now time.Duration) State {
 	}
 	admitted := m.seatedIn(m.rosterAt(now)) || m.config.Role == wire.Spectator
 	switch {
+	case m.catchingUp(now):
+		return Joining
 	case m.clock.pausedAt(now) && (admitted || now-m.finalAt > stalledAfter):
 		return Paused
 	case !admitted || m.aligning():

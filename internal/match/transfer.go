@@ -65,8 +65,9 @@ func (m *Match) neededFrom() (sim.Tick, bool) {
 }
 
 func (m *Match) farBehind() bool {
-	ahead := m.now < m.leadUntil || slices.ContainsFunc(m.peers, func(p *peer) bool { return p.newest.open > m.ledger.first+farBehindRounds })
-	return ahead && m.now-m.finalAt > stalledAfter
+	return m.now-m.finalAt > stalledAfter && (m.now < m.leadUntil || slices.ContainsFunc(m.peers, func(p *peer) bool {
+		return p.proof == nil && m.now-p.heardAt < time.Second && p.newest.open > m.ledger.first+farBehindRounds
+	}))
 }
 
 func (m *Match) tendTransfer() {

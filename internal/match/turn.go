@@ -43,7 +43,9 @@ func (m *Match) turn() {
 		m.clock.forgetHeld(m.now)
 		m.finality.countFrom(max(m.ledger.first, roundAt(m.clock.at(m.now))))
 	}
-	m.left = m.leaving() && m.mayExit()
+	if m.left = m.leaving() && m.mayExit(); m.left {
+		m.resendLastBeats() // others who leave wait for them, and what is published last may not get out
+	}
 	m.deadline = m.now + m.clock.untilRoundEnds(m.now)
 	m.tendPause()
 }
