@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/internal/control"
 	"github.com/thermocline/thermocline/node"
 )
@@ -42,14 +43,16 @@ func (a *app) startPeer(ctx context.Context, config node.Config, apiAddress stri
 
 // stay returns when ctx ends, the peer stops, or it has been in the match for a duration that is not zero.
 func (p *servedPeer) stay(ctx context.Context, duration time.Duration) {
-	started := p.Started()
-	var over <-chan time.Time
+	var look, over <-chan time.Time
+	if duration > 0 {
+		look = time.Tick(10 * time.Millisecond)
+	}
 	for {
 		select {
-		case <-started:
-			started = nil
-			if duration > 0 {
-				over = time.After(duration)
+		case <-look:
+			// A resumed peer may be paused from the first, and never run.
+			if state := p.Status().State; state == api.Running || state == api.Paused {
+				look, over = nil, time.After(duration)
 			}
 		case <-over:
 			return

@@ -30,7 +30,8 @@ type link struct {
 	budget  byteBudget
 
 	// Guarded by Mesh.mu.
-	inbound         network.Stream // the link is up while this is set
+	inbound         network.Stream     // the link is up while this is set
+	heard           context.CancelFunc // ends the writer's dial or pause; may be nil
 	downSince       time.Time
 	connected       bool // what the handler was last told
 	faultyChecks    int  // by the watchdog, in a row

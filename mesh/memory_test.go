@@ -60,3 +60,16 @@ func TestRememberedPortsYieldToListenAndToWhoeverHasTakenThem(t *testing.T) {
 		}
 	}
 }
+
+func TestAPeerThatReturnsIsAnsweredWithoutWaitingForTheNextRedial(t *testing.T) {
+	for _, away := range []time.Duration{6 * time.Second, 9 * time.Second, 11 * time.Second} {
+		simulate(t, func(t *testing.T, n *testNet) {
+			peers := n.chain(2)
+			memory := peers[1].Memory([]Key{peers[0].self}, Memory{})
+			n.setDown(2, true)
+			must(t, peers[1].Close())
+			<-time.After(away)
+			awaitLinked(t, 20*oneWay, peers[0], n.open(3, Config{PrivateKey: testKey(2), Memory: memory}))
+		})
+	}
+}

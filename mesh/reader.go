@@ -53,6 +53,9 @@ func (m *Mesh) attach(key Key, stream network.Stream) (l *link, replaced network
 		return nil, nil
 	}
 	replaced, l.inbound = l.inbound, stream
+	if l.heard != nil {
+		l.heard()
+	}
 	m.linksVersion++
 	m.report(l, true)
 	return l, replaced

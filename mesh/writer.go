@@ -38,11 +38,21 @@ func (m *Mesh) keepWriting(l *link) {
 			return
 		}
 		m.log.Debug().Stringer("neighbour", l.key).Err(err).Msg("link is down; redialling")
-		if !sleep(l.ctx, pause+m.courtesy(l)) {
-			return
-		}
+		waiting, cancel := m.untilHeard(l)
+		sleep(waiting, pause+m.courtesy(l))
+		cancel()
 		pause = min(2*pause, maxRedialPause)
 	}
+}
+
+// untilHeard returns a context that ends when the peer opens its stream. One that has restarted is then
+// answered at once, and not after a dial or pause that began while it was gone.
+func (m *Mesh) untilHeard(l *link) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(l.ctx)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	l.heard = cancel
+	return ctx, cancel
 }
 
 func (m *Mesh) courtesy(l *link) time.Duration {
@@ -53,11 +63,13 @@ func (m *Mesh) courtesy(l *link) time.Duration {
 }
 
 func (m *Mesh) openStream(l *link) (network.Stream, error) {
-	ctx, cancel := context.WithTimeout(l.ctx, dialTimeout)
-	defer cancel()
-	if err := m.dial(ctx, m.dialInfo(l)); err != nil {
+	dialling, stopDialling := m.untilHeard(l)
+	defer stopDialling()
+	if err := m.dial(dialling, m.dialInfo(l)); err != nil && dialling.Err() == nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(l.ctx, dialTimeout)
+	defer cancel()
 	return m.host.NewStream(network.WithNoDial(ctx, "just dialled"), l.id, linkProtocol)
 }
 

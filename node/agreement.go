@@ -36,7 +36,7 @@ type agreement struct {
 
 	calls   chan func()
 	started chan struct{} // the world may begin
-	running chan struct{} // the peer has its place in the match
+	running chan struct{} // inputs are taken
 
 	checks  chores
 	checked *beginning // while the match is told of it
@@ -138,14 +138,10 @@ func (a *agreement) stepMatch(event match.Event) (out *match.Output, queued bool
 		a.begin(out.Started)
 	}
 	a.captureAt = out.CaptureAt
-	if a.beginning != nil && !isClosed(a.running) && hasItsPlace(a.match.Status(a.now())) {
+	if a.beginning != nil && !isClosed(a.running) && a.match.Status(a.now()).State == match.Running {
 		close(a.running)
 	}
 	return out, a.queueForWorld(out.World)
-}
-
-func hasItsPlace(s match.Status) bool {
-	return (s.State == match.Running || s.State == match.Paused) && (s.Role != wire.Player || s.Player != 0)
 }
 
 // tell runs f on the goroutine that votes, unless ctx ends first. It does not wait for f to return.

@@ -13,7 +13,7 @@ func BenchmarkSyncing(b *testing.B) {
 	for _, name := range []string{"memory", "journal"} {
 		b.Run(name, func(b *testing.B) {
 			var peers []*Node
-			for config := (Config{Game: arena.Game, Players: 4, Delay: 10 * time.Millisecond}); len(peers) < 4; {
+			for config := (Config{Game: arena.Game, Players: 4, Delay: 15 * time.Millisecond}); len(peers) < 4; {
 				if name == "journal" {
 					config.Data = b.TempDir()
 				}
@@ -28,11 +28,24 @@ func BenchmarkSyncing(b *testing.B) {
 			for b.Loop() {
 				<-time.After(time.Second)
 			}
-			status := peers[0].Status()
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(status.FinalityMS.P50), "p50-ms")
-			b.ReportMetric(float64(status.FinalityMS.P99), "p99-ms")
-			b.ReportMetric(100*float64(status.Rounds.ByHorizon)/float64(status.Rounds.Due), "%-by-horizon")
+			reportFinality(b, peers)
 		})
 	}
+}
+
+// reportFinality gives means over the peers, whose figures differ by how their beats happen to interleave.
+func reportFinality(b *testing.B, peers []*Node) {
+	b.Helper()
+	var p50, p99, byHorizon float64
+	for _, peer := range peers {
+		status := peer.Status()
+		p50 += float64(status.FinalityMS.P50)
+		p99 += float64(status.FinalityMS.P99)
+		byHorizon += 100 * float64(status.Rounds.ByHorizon) / float64(status.Rounds.Due)
+	}
+	count := float64(len(peers))
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(p50/count, "p50-ms")
+	b.ReportMetric(p99/count, "p99-ms")
+	b.ReportMetric(byHorizon/count, "%-by-horizon")
 }

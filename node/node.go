@@ -110,7 +110,7 @@ func (n *Node) Close() error {
 // Done is closed once the peer has stopped, by request or by itself, as when its join is refused.
 func (n *Node) Done() <-chan struct{} { return n.done }
 
-// Started is closed once the peer is first in its match, running or paused, and Status has its parameters and this peer's player.
+// Started is closed once the peer first runs, and Status has its parameters and this peer's player.
 func (n *Node) Started() <-chan struct{} { return n.agreement.running }
 
 // Addrs returns the addresses by which others can join through this peer.
@@ -139,20 +139,20 @@ func (n *Node) Ping(ctx context.Context) error {
 	if err := n.call(ctx, n.agreement.calls, func() {}); err != nil {
 		return err
 	}
-	if !isClosed(n.Started()) {
+	if !isClosed(n.agreement.started) {
 		return nil
 	}
 	return n.call(ctx, n.world.calls, func() {})
 }
 
 // AppendState appends a layer, as the JSON of an [api.World], to dst. The layer is [sim.PresentSurface],
-// which is brought up to this very moment, [sim.Thermocline] or [sim.Bottom]. Before the match has started the
+// which is brought up to this very moment, [sim.Thermocline] or [sim.Bottom]. Before the peer has a world the
 // error is [api.ErrNotRunning].
 func (n *Node) AppendState(ctx context.Context, dst []byte, layer sim.Role, filter sim.Filter) ([]byte, error) {
 	if layer != sim.PresentSurface && layer != sim.Thermocline && layer != sim.Bottom {
 		return dst, fmt.Errorf("the layer %v does not last long enough to be shown", layer)
 	}
-	if !isClosed(n.Started()) && !isClosed(n.stopping) {
+	if !isClosed(n.agreement.started) && !isClosed(n.stopping) {
 		return dst, api.ErrNotRunning
 	}
 	var failed error
