@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -67,6 +68,8 @@ func TestSimulateSaysWhatHappenedAndExitsByIt(t *testing.T) {
 		{shortScenario, "absent.toml", exitUsage, "absent.toml: "},
 		{shortScenario, "", exitUsage, "name the scenario's file"},
 		{shortScenario, "s.toml t.toml", exitUsage, `unexpected argument "t.toml"`},
+		{shortScenario, "s.toml --seeds 2 --record r.replay", exitUsage, "a replay holds one match"},
+		{shortScenario, "s.toml --record s.toml", exitUsage, "never overwrites"},
 		{shortScenario, "s.toml --seeds 0", exitUsage, "--seeds: 0 leaves nothing to play"},
 		{shortScenario, "s.toml --seed 18446744073709551615 --seeds 2", exitUsage, "pass the highest seed"},
 	} {
@@ -134,5 +137,23 @@ func TestADisagreementIsShownAndFailsTheRun(t *testing.T) {
 	err := report.close()
 	if err == nil || !strings.HasSuffix(err.Error(), "simulate 'my file.toml' --seed 2") || !strings.Contains(out.String(), "DISAGREE") {
 		t.Errorf("it printed\n%sand gave the error %v", &out, err)
+	}
+}
+
+func TestARecordingChangesNothingButHashesAndVerifiesToItsOwn(t *testing.T) {
+	const scenario = "peers = 2\nduration = '6s'\nevent = [{at='0s', do='join', peer=3}, {at='3s', do='leave', peer=1}]"
+	_, plain, _ := runSimulate(t, scenario, "s.toml --json")
+	code, recorded, stderr := runSimulate(t, scenario, "s.toml --json --record r.replay")
+	hashes := regexp.MustCompile(`"hash":"\w+"`) // they cover the signature of each join
+	same := hashes.ReplaceAllString(recorded, "") == hashes.ReplaceAllString(plain, "")
+	var result api.Summary
+	if err := json.Unmarshal([]byte(recorded), &result); err != nil || code != exitDone || !same {
+		t.Fatalf("exit %d, printed\n%s%sand without a recording\n%s", code, recorded, stderr, plain)
+	}
+	var out strings.Builder
+	a := &app{game: arena.Game, stdout: &out, stderr: &out, getenv: func(string) string { return "" }}
+	code = a.execute(t.Context(), strings.Fields("replay verify r.replay --json"))
+	if want := result.Peers[1].Checkpoint.Hash; code != exitDone || !strings.Contains(out.String(), want) {
+		t.Errorf("exit %d, printed %swant the checkpoint %s", code, &out, want)
 	}
 }

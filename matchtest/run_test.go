@@ -24,6 +24,9 @@ func TestTheSameSeedGivesTheSameBytes(t *testing.T) {
 			matchtest.Freeze(2*sec, 4, sec),
 			matchtest.Heal(3 * sec),
 			matchtest.Crash(4*sec, 5),
+			matchtest.Join(sec, 8),
+			matchtest.Restart(3*sec, 1),
+			matchtest.Corrupt(sec, 2),
 		},
 	}
 	printed := func(seed uint64) string {
@@ -58,6 +61,17 @@ func TestEachPlayerPlaysTheStrategyNamedForIt(t *testing.T) {
 	play(t, scenario, func(peers group) {
 		peers.only(1, 3).noticeNothing()
 		peers.only(2).each("is idle", func(p api.PeerSummary) bool { return p.Inputs == api.Inputs{} })
+	})
+}
+
+func TestAJoinerPlaysTheStrategyAfterThoseOfTheFirstPlayers(t *testing.T) {
+	scenario := matchtest.Scenario{
+		Peers: 1, Witnesses: 1, Duration: 6 * sec, Network: ordinary, Bots: []string{"wander", "idle"},
+		Events: []matchtest.Event{matchtest.Join(sec, 4), matchtest.Join(0, 3)},
+	}
+	play(t, scenario, func(peers group) {
+		peers.keepUp().only(1, 4).noticeNothing()
+		peers.only(3).each("is idle", func(p api.PeerSummary) bool { return p.Inputs == api.Inputs{} })
 	})
 }
 

@@ -3,7 +3,6 @@ package cluster_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -48,14 +47,16 @@ func TestAPeerThatWasAlwaysJustWithinTheCutoffLosesNothing(t *testing.T) {
 	}
 }
 
-func TestAPeerThatWasCutOffForTooLongExitsAndSaysWhy(t *testing.T) {
+func TestAPeerThatWasCutOffForLongerThanRoundsAreKeptCatchesUpByASnapshot(t *testing.T) {
 	c := playing(t, ordinary(1), cluster.RandomBot)
+	d := keepDiary(c.Peer(4))
 	c.Network.Partition([]virtual.Host{4})
-	must(t, c.Run(32*sec))
+	must(t, c.Run(35*sec))
 	c.Network.Heal()
-	must(t, c.Run(sec))
-	if err := c.Peer(4).Err(); err == nil || !strings.Contains(err.Error(), "behind the others") {
-		t.Errorf("it has the error %v", err)
+	must(t, c.Run(6*sec))
+	expectPlaying(t, c, c.Peers()...)
+	expectNumber(t, c.Peer(4), 4)
+	if expectHealthy(t, c.Peers()[:3]...); len(d.starts) != 1 {
+		t.Errorf("it started anew %d times", len(d.starts))
 	}
-	expectHealthy(t, c.Peers()[:3]...)
 }

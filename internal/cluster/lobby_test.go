@@ -104,19 +104,6 @@ func TestTheRestExitIfTheFounderGoesBeforeTheStart(t *testing.T) {
 	}
 }
 
-func TestALateArrivalIsToldToUsePlayers(t *testing.T) {
-	c := playing(t, ordinary(1), cluster.RandomBot)
-	for _, contact := range []int{1, 3} {
-		late := c.Add(wire.Player, cluster.RandomBot)
-		late.Join(c.Peer(contact))
-		must(t, c.Run(sec))
-		if err := late.Err(); err == nil || !strings.Contains(err.Error(), "--players") {
-			t.Errorf("joining through peer %d gave the error %v", contact, err)
-		}
-	}
-	expectHealthy(t, c.Peers()[:4]...)
-}
-
 func TestAMemberThatNeverHadALinkToTheFounderPlaysAndAgrees(t *testing.T) {
 	c := withPlayers(t, ordinary(1), 4, cluster.RandomBot)
 	c.Network.Cut(1, 3)

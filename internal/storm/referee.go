@@ -180,8 +180,10 @@ func (r *referee) checkSeen(m *member, out *match.Output) error {
 	for _, in := range out.World.Seen {
 		switch round := roundOf(in.Tick); {
 		case in.Kind != sim.Act:
-		case in.Player == r.player(m) && round >= m.nextBatch:
-			r.record(round).posted = append(r.record(round).posted, in)
+		case in.Player == r.player(m):
+			if record := r.record(round); !holds(record.posted, in) { // a new world sees it again
+				record.posted = append(record.posted, in)
+			}
 		case r.isForged(in):
 			return fmt.Errorf("it took an input for tick %d that player %d never posted", in.Tick, in.Player)
 		default:

@@ -69,9 +69,11 @@ func TestTheRefereeCatchesEachPlantedFault(t *testing.T) {
 		"timely batch": func(_ *cluster.Peer, out *match.Output) {
 			out.World.Final = slices.DeleteFunc(slices.Clone(out.World.Final), func(in sim.Input) bool { return in.Kind == sim.Act })
 		},
-		"joins and leaves": func(_ *cluster.Peer, out *match.Output) { out.World.Final = nil },
-		"started anew":     func(_ *cluster.Peer, out *match.Output) { out.Started = &match.Snapshot{} },
-		"was final":        func(_ *cluster.Peer, out *match.Output) { out.World.Withdrawn = []sim.Input{{}} },
+		"joins and leaves": func(_ *cluster.Peer, out *match.Output) {
+			out.World.Final = slices.DeleteFunc(slices.Clone(out.World.Final), func(in sim.Input) bool { return in.Kind == sim.Join })
+		},
+		"started anew": func(_ *cluster.Peer, out *match.Output) { out.Started = &match.Snapshot{} },
+		"was final":    func(_ *cluster.Peer, out *match.Output) { out.World.Withdrawn = []sim.Input{{}} },
 		"never posted": func(p *cluster.Peer, out *match.Output) {
 			out.World.Seen = append(slices.Clone(out.World.Seen), sim.Input{Tick: 9999, Player: sim.Player(p.Number()%4 + 1)})
 		},
@@ -109,7 +111,7 @@ func TestTheRefereeCatchesEachPlantedEvent(t *testing.T) {
 		"stuck":                func(s *storm) { s.cluster.Peer(1).Crash(); s.referee.member(1).absent = true },
 		"which is honest":      func(s *storm) { telling(twoFaced{})(newLiar(s, plannedLiar{peer: 1})) },
 		"at worst slow":        func(s *storm) { s.cluster.Network.Partition([]virtual.Host{1}) },
-		"the batches call for": func(s *storm) { s.referee.rosters.players[0] = 2 },
+		"the batches call for": func(s *storm) { s.referee.rosters.list = append(s.referee.rosters.list, roster{100, []int{1, 2, 3}}) },
 		"has not left":         func(s *storm) { s.referee.member(1).leaving = true },
 		"reports a desync":     func(s *storm) { s.cluster.Peer(1).Corrupt() },
 		"ran away": func(s *storm) {

@@ -44,9 +44,10 @@ func TestNoSeedBreaksAnInvariantOrLeavesAPeerStuck(t *testing.T) {
 		config Config
 		seeds  int
 	}{
-		{"small", small, 80},
-		{"churn", churning, 50},
-		{"large", Config{Game: tally, MinMembers: 8, MaxMembers: 16, Churn: true, Corrupt: true}, 2},
+		{"small", small, 100},
+		{"churn", churning, 40},
+		{"large", Config{Game: tally, MinMembers: 8, MaxMembers: 16}, 2},
+		{"crowd", Config{Game: tally, MinMembers: 8, MaxMembers: 16, Churn: true, Corrupt: true}, 1},
 		{"ed25519", Config{Game: tally, MinMembers: 4, MaxMembers: 4, Ed25519: true, Churn: true}, 3},
 	} {
 		t.Run(size.name, func(t *testing.T) {
