@@ -12,7 +12,7 @@ func TestAllContestantsEndOnTheSameState(t *testing.T) {
 		swarmWorld("busy", 100, swarmSettings{Mites: 100, Period: 100}),
 		swarmWorld("touch-all", 100, swarmSettings{Mites: 100, Period: 100, Windy: true}),
 	} {
-		if _, err := compete(w, contestantNames, 1); err != nil {
+		if _, err := compete(w, contestantNames, 1, 1); err != nil {
 			t.Error(err)
 		}
 	}
@@ -21,14 +21,14 @@ func TestAllContestantsEndOnTheSameState(t *testing.T) {
 func TestAContestantThatEndsElsewhereIsCaught(t *testing.T) {
 	w := swarmWorld("busy", 100, swarmSettings{Mites: 20, Period: 100})
 	w.byHand = func() stepper { return newHandSwarm(swarmSettings{Mites: 20, Period: 100, Windy: true}) }
-	if _, err := compete(w, []string{"floor", "by_hand"}, 1); err == nil || !strings.Contains(err.Error(), "different states") {
+	if _, err := compete(w, []string{"floor", "by_hand"}, 1, 1); err == nil || !strings.Contains(err.Error(), "different states") {
 		t.Fatalf("got %v", err)
 	}
 }
 
 func TestJSONHasAFrameTimeForEachContestant(t *testing.T) {
 	var out bytes.Buffer
-	if err := run(&out, options{worlds: "arena", frames: 1000, json: true}); err != nil {
+	if err := run(&out, options{worlds: "arena", frames: 1000, runs: 2, json: true}); err != nil {
 		t.Fatal(err)
 	}
 	var line struct {

@@ -21,7 +21,7 @@ const (
 
 type options struct {
 	worlds, contestants, profile string
-	frames                       int
+	frames, runs                 int
 	json, hour                   bool
 }
 
@@ -32,6 +32,7 @@ func main() {
 	flags.StringVar(&o.worlds, "worlds", "", "play only these `names`, with commas between")
 	flags.StringVar(&o.contestants, "contestants", "", "run only these `names`, with commas between")
 	flags.IntVar(&o.frames, "frames", 0, "time this `number` of frames, and not each world's own")
+	flags.IntVar(&o.runs, "runs", 3, "take the median of this `number` of runs, or of as many as fill 3 s")
 	flags.BoolVar(&o.hour, "hour", false, "play an hour of match time, by default the engine in the arena and 10k-busy, and show memory every 10 minutes")
 	flags.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile to a `file`; timed frames have the tag timed=CONTESTANT")
 	_ = flags.Parse(os.Args[1:]) // it exits on an error
@@ -66,8 +67,11 @@ func run(out io.Writer, o options) error {
 	if o.frames != 0 && (o.frames < 2*deepEvery || o.frames > hourFrames) {
 		return fmt.Errorf("--frames must be from %d to %d, not %d", 2*deepEvery, hourFrames, o.frames)
 	}
+	if o.runs < 1 {
+		return fmt.Errorf("--runs must be at least 1, not %d", o.runs)
+	}
 	if o.hour {
-		o.frames, parts = hourFrames, hourParts
+		o.frames, o.runs, parts = hourFrames, 1, hourParts
 		o.worlds, o.contestants = cmp.Or(o.worlds, "10k-busy,arena"), cmp.Or(o.contestants, "engine")
 	}
 	worlds, errWorlds := pick("world", allWorlds(), o.worlds, func(w world) string { return w.name })
@@ -77,7 +81,7 @@ func run(out io.Writer, o options) error {
 	}
 	for _, w := range worlds {
 		w.frames = cmp.Or(o.frames, w.frames)
-		results, err := compete(w, names, parts)
+		results, err := compete(w, names, parts, o.runs)
 		if err != nil {
 			return err
 		}

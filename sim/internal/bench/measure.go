@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -23,20 +24,36 @@ type result struct {
 	state          uint64
 }
 
-// compete plays a world through each contestant in turn, and fails unless all end on the same state.
-func compete(w world, names []string, parts int) ([]result, error) {
+// A short run is at the mercy of whatever else the machine does, so a
+// contestant runs again until its timed frames have taken this long.
+const enoughMs = 3000
+
+// compete plays a world through the contestants in turn, round after round, and
+// returns the median run of each. It fails unless all end on the same state.
+func compete(w world, names []string, parts, rounds int) ([]result, error) {
 	s := newScript(w, w.frames)
-	var results []result
-	for _, name := range names {
-		r, err := measure(name, w, s, parts)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %s: %w", w.name, name, err)
-		}
-		if results = append(results, r); r.state != results[0].state {
-			return nil, fmt.Errorf("%s: %s and %s end on different states", w.name, names[0], name)
+	runs, spentMs := make([][]result, len(names)), make([]float64, len(names))
+	for range rounds {
+		for i, name := range names {
+			if spentMs[i] >= enoughMs {
+				continue
+			}
+			r, err := measure(name, w, s, parts)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %s: %w", w.name, name, err)
+			}
+			if runs[i] = append(runs[i], r); r.state != runs[0][0].state {
+				return nil, fmt.Errorf("%s: %s and %s end on different states", w.name, names[0], name)
+			}
+			spentMs[i] += r.meanMs * float64(w.frames)
 		}
 	}
-	return results, nil
+	var medians []result
+	for _, own := range runs {
+		slices.SortFunc(own, func(a, b result) int { return cmp.Compare(a.meanMs, b.meanMs) })
+		medians = append(medians, own[len(own)/2])
+	}
+	return medians, nil
 }
 
 func measure(name string, w world, s *script, parts int) (result, error) {
@@ -73,13 +90,17 @@ func measure(name string, w world, s *script, parts int) (result, error) {
 	return r, nil
 }
 
+// timeFrames takes the lesser of two clocks. The wall's counts time that went to
+// other programs, and the thread's counts the system call that reads it.
 func timeFrames(c contestant, first int, times []time.Duration) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	for i := range times {
-		start := time.Now()
+		used, start := threadTime(), time.Now()
 		if err := c.frame(first + i); err != nil {
 			return err
 		}
-		times[i] = time.Since(start)
+		times[i] = min(time.Since(start), threadTime()-used)
 	}
 	return nil
 }
