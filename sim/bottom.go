@@ -7,7 +7,7 @@ type flatWorld struct {
 	rules *rules
 	// last is the log of the tick before, whose mail is in flight.
 	last, spare *tickLog
-	tree        hashTree
+	hasher      worldHasher
 }
 
 func emptyFlatWorld(r *rules) *flatWorld {
@@ -37,6 +37,7 @@ func (f *flatWorld) step(r *runner, inputs []Input, other *tickLog) error {
 	for i := range out.wakes {
 		f.replace(out.wakes[i].id, out.wakes[i].after)
 	}
+	f.hasher.endTick(&f.world)
 	f.last, f.spare = out, f.last
 	f.tick++
 	return nil
@@ -48,8 +49,8 @@ func (f *flatWorld) replace(id ID, after ref) {
 		after = 0
 	}
 	before := f.ids.swap(uint64(id), after)
-	if before == 0 || f.store.at(before).from <= f.tree.tick {
-		f.tree.touch(id)
+	if f.hasher.started {
+		f.hasher.note(id, f.tick, f.store.living(before), f.store.living(after))
 	}
 	switch {
 	case before != 0 && after != 0:

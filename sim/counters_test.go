@@ -207,8 +207,8 @@ func TestAHashCostsWhatChanged(t *testing.T) {
 	before := r.Counters().Hashed
 	r.see(r.input(1600, `{"sheep":5,"wool":1}`))
 	r.runTo(2600)
-	if hashed := r.Counters().Hashed - before; hashed < 2 || hashed > 16 {
-		t.Fatalf("%d entities were hashed for a change to 2, in buckets of 8", hashed)
+	if hashed := r.Counters().Hashed - before; hashed != 2 {
+		t.Fatalf("%d entities were hashed for a change to 2", hashed)
 	}
 }
 

@@ -55,7 +55,7 @@ func (e *Engine) Counters() Counters {
 	s := e.present.store
 	return Counters{
 		Visits: e.runner.visits, Versions: s.inUse, Words: (len(s.chunks)-1)*chunkWords + s.used,
-		Clones: e.deep.clones.ids.count + e.fast.clones.ids.count, Hashed: e.bottom.tree.hashed,
+		Clones: e.deep.clones.ids.count + e.fast.clones.ids.count, Hashed: e.bottom.hasher.hashed,
 	}
 }
 

@@ -1,52 +1,84 @@
 package sim
 
 import (
-	"cmp"
 	"crypto/sha256"
-	"math"
 	"slices"
 )
 
-const (
-	branchBits   = 2
-	branches     = 1 << branchBits
-	bucketSize   = 8   // a node with more entities than this has branches
-	prefetchKeys = 128 // few enough that all that they lead to stays in the cache
-)
+// worldHasher keeps a Merkle tree of a flat world's entities. An entity that
+// goes to sleep past the next checkpoint is hashed there and then: it is still
+// in the cache, and the checkpoint's frame is spared the work.
+type worldHasher struct {
+	tree    merkleTree
+	started bool // until the first hash, changes are not followed
 
-// The first byte of what is hashed keeps one sort of node from passing for another.
-const (
-	tagBucket = iota
-	tagBranch
-	tagWorld
-)
+	// Entities that have changed, by when they are to be hashed.
+	asleep   []ID // at the end of this tick
+	stirred  []ID // at the next hash: an event or input woke them, and may do so in every tick
+	restless []ID // only for a hash before the checkpoint, as their alarms will ring again by then
 
-// hashTree is a Merkle tree over buckets of ids, which split by the leading bits
-// of their spread. Its shape depends only on which entities exist, and only the
-// buckets that changed are hashed again.
-type hashTree struct {
-	root     hashNode
-	tick     Tick     // of the last update
-	computed bool     // there has been one
-	touched  []uint64 // the spread of each id that has changed since
-	spare    []*[branches]hashNode
-	sorter   hashSorter[uint64]
-	bucket   []slot
-	refs     []ref
-	buffer   []byte
-	hashed   uint64 // entities, ever
+	sorter hashSorter[ID]
+	buffer []byte
+	hashed uint64 // entities, ever
 }
 
-type hashNode struct {
-	sum      [sha256.Size]byte
-	count    int
-	children *[branches]hashNode // nil in a bucket
-}
-
-func (t *hashTree) touch(id ID) {
-	if t.computed {
-		t.touched = append(t.touched, spread(uint64(id)))
+// note follows a change in a tick. Before and after may be nil.
+func (h *worldHasher) note(id ID, tick Tick, before, after *version) {
+	checkpoint := tick - tick%CheckpointTicks + CheckpointTicks
+	switch {
+	case after != nil && after.alarm < checkpoint:
+		h.restless = append(h.restless, id)
+	case after == nil || before == nil || before.alarm == tick:
+		h.asleep = append(h.asleep, id)
+	default:
+		h.stirred = append(h.stirred, id)
 	}
+}
+
+func (h *worldHasher) endTick(w *world) {
+	h.sumEntities(w, h.asleep)
+	h.asleep = trimmed(h.asleep)[:0]
+}
+
+// sumEntities brings some entities' leaves up to date.
+func (h *worldHasher) sumEntities(w *world, ids []ID) {
+	for batch := range slices.Chunk(ids, lookaheadWakes) {
+		h.tree.prefetch(batch)
+		for _, id := range batch {
+			h.sumEntity(w.store, id, w.ids.get(uint64(id)))
+		}
+	}
+}
+
+func (h *worldHasher) sumEntity(s *store, id ID, r ref) {
+	if r == 0 {
+		h.tree.remove(spread(uint64(id)))
+		return
+	}
+	h.buffer = s.appendVersion(append(h.buffer[:0], tagEntity), s.at(r))
+	sum := sha256.Sum256(h.buffer)
+	h.tree.set(spread(uint64(id)), &sum)
+	h.hashed++
+}
+
+// root returns the tree's sum for the world as it stands.
+func (h *worldHasher) root(w *world) hashSum {
+	if !h.started {
+		h.started = true
+		for _, s := range w.ids.slots {
+			if s.ref != 0 {
+				h.sumEntity(w.store, ID(s.key), s.ref)
+			}
+		}
+	}
+	if w.tick%CheckpointTicks != 0 {
+		h.stirred = append(h.stirred, h.restless...)
+	}
+	h.sorter.sort(h.stirred)
+	h.sumEntities(w, slices.Compact(h.stirred))
+	h.stirred, h.restless = trimmed(h.stirred)[:0], trimmed(h.restless)[:0]
+	h.tree.update(&h.tree.root)
+	return h.tree.root.sum
 }
 
 // Hash returns Bottom's world hash. It covers all that a snapshot holds, and
@@ -54,118 +86,9 @@ func (t *hashTree) touch(id ID) {
 func (e *Engine) Hash() [32]byte { return e.bottom.hash() }
 
 func (f *flatWorld) hash() [32]byte {
-	t := &f.tree
-	if !t.computed || len(t.touched) > 0 {
-		t.sorter.sort(t.touched)
-		t.update(&f.world, &t.root, 0, 0, t.touched)
-	}
-	t.tick, t.computed, t.touched = f.tick, true, t.touched[:0]
-	t.buffer = append(f.rules.appendHeader(append(t.buffer[:0], tagWorld), f.tick), t.root.sum[:]...)
-	t.buffer = f.rules.appendMail(t.buffer, &f.last.mail)
-	return sha256.Sum256(t.buffer)
-}
-
-// branchOf returns which child has a key, below a node that has fixed its leading bits.
-func branchOf(key uint64, fixedBits int) int { return int(key << fixedBits >> (64 - branchBits)) }
-
-// update brings a node up to date, given the touched keys below it. The node
-// has the keys that share their leading fixedBits with first.
-func (t *hashTree) update(w *world, n *hashNode, first uint64, fixedBits int, touched []uint64) {
-	if n.children != nil {
-		n.count = 0
-		many := len(touched) > prefetchKeys
-		for i := range n.children {
-			own := 0
-			for own < len(touched) && branchOf(touched[own], fixedBits) == i {
-				own++
-			}
-			if own > 0 {
-				if own <= prefetchKeys && many {
-					t.prefetch(w, &n.children[i], fixedBits+branchBits, touched[:own])
-				}
-				t.update(w, &n.children[i], first|uint64(i)<<(64-branchBits-fixedBits), fixedBits+branchBits, touched[:own])
-			}
-			touched = touched[own:]
-			n.count += n.children[i].count
-		}
-		if n.count > bucketSize {
-			t.sumBranch(n)
-			return
-		}
-		t.spare = append(t.spare, n.children) // with so few entities they are all buckets
-	}
-	t.bucket = w.ids.appendBucket(trimmed(t.bucket)[:0], first, first|math.MaxUint64>>fixedBits)
-	slices.SortFunc(t.bucket, func(a, b slot) int { return cmp.Compare(a.key, b.key) })
-	t.build(w.store, n, fixedBits, t.bucket)
-}
-
-// prefetch loads what update will need below a node. It takes all keys down the
-// tree in step, so that their waits for memory overlap.
-func (t *hashTree) prefetch(w *world, top *hashNode, fixedBits int, touched []uint64) {
-	var nodes [prefetchKeys]*hashNode
-	var bucketBits [prefetchKeys]uint8
-	sum, slots := uint64(0), w.ids.slots
-	for i, key := range touched {
-		nodes[i], bucketBits[i] = top, uint8(fixedBits)
-		sum += slots[key>>w.ids.shift].key
-	}
-	for deeper := true; deeper; fixedBits += branchBits {
-		deeper = false
-		for i, key := range touched {
-			if children := nodes[i].children; children != nil {
-				nodes[i], bucketBits[i], deeper = &children[branchOf(key, fixedBits)], uint8(fixedBits+branchBits), true
-				sum += uint64(children[0].count + children[1].count + children[branches-1].count)
-			}
-		}
-	}
-	refs := t.refs[:0]
-	for i, key := range touched {
-		if i == 0 || nodes[i] != nodes[i-1] {
-			rest := uint64(math.MaxUint64) >> bucketBits[i]
-			for _, s := range slots[key&^rest>>w.ids.shift : (key|rest)>>w.ids.shift+1] {
-				refs = append(refs, s.ref)[:len(refs)+int(min(s.ref, 1))]
-			}
-		}
-	}
-	for _, r := range refs {
-		w.store.prefetch(w.store.at(r))
-	}
-	t.refs = refs
-	w.store.prefetched += sum
-}
-
-// build makes a node anew from its entities, sorted by key.
-func (t *hashTree) build(s *store, n *hashNode, fixedBits int, entities []slot) {
-	*n = hashNode{count: len(entities)}
-	if n.count <= bucketSize {
-		t.buffer = append(t.buffer[:0], tagBucket)
-		for _, entity := range entities {
-			t.buffer = s.appendVersion(t.buffer, s.at(entity.ref))
-		}
-		n.sum = sha256.Sum256(t.buffer)
-		t.hashed += uint64(n.count)
-		return
-	}
-	if last := len(t.spare) - 1; last >= 0 {
-		n.children, t.spare = t.spare[last], t.spare[:last]
-	} else {
-		n.children = new([branches]hashNode)
-	}
-	for i := range n.children {
-		own := 0
-		for own < len(entities) && branchOf(entities[own].key, fixedBits) == i {
-			own++
-		}
-		t.build(s, &n.children[i], fixedBits+branchBits, entities[:own])
-		entities = entities[own:]
-	}
-	t.sumBranch(n)
-}
-
-func (t *hashTree) sumBranch(n *hashNode) {
-	t.buffer = append(t.buffer[:0], tagBranch)
-	for i := range n.children {
-		t.buffer = append(t.buffer, n.children[i].sum[:]...)
-	}
-	n.sum = sha256.Sum256(t.buffer)
+	h := &f.hasher
+	root := h.root(&f.world)
+	h.buffer = append(f.rules.appendHeader(append(h.buffer[:0], tagWorld), f.tick), root[:]...)
+	h.buffer = f.rules.appendMail(h.buffer, &f.last.mail)
+	return sha256.Sum256(h.buffer)
 }

@@ -80,6 +80,22 @@ func TestTheHashDependsOnTheWorldAndNotOnHowItCameAbout(t *testing.T) {
 	}
 }
 
+func TestACheckpointHasEveryChangeWheneverItWasHashed(t *testing.T) {
+	r := newRig(t, 300, 900)
+	random := rand.New(rand.NewPCG(1, 2))
+	for checkpoint := sim.Tick(1000); checkpoint <= 5000; checkpoint += 1000 {
+		for range 40 {
+			order := []string{`{"sheep":%d,"kill":true}`, `{"sheep":%d,"wool":1}`}[random.IntN(2)]
+			r.see(r.input(r.now+1, fmt.Sprintf(order, random.IntN(300))))
+			r.frame(16, math.MaxInt)
+		}
+		r.frame(checkpoint+sim.HorizonTicks-r.now, math.MaxInt)
+		fresh, err := sim.RestoreEngine(r.game, r.params, r.AppendSnapshot(nil))
+		r.ok(err)
+		rigExpect(t, "the checkpoint's hash", r.TakeCheckpoints()[0].Hash, fresh.Hash())
+	}
+}
+
 func TestADamagedSnapshotIsRefusedOrHasAnotherHash(t *testing.T) {
 	r := rigInFlight(t)
 	good := r.AppendSnapshot(nil)

@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"crypto/sha256"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -18,15 +20,46 @@ func TestTheTableAgreesWithAMap(t *testing.T) {
 			t.Fatalf("key %d had %d, want %d", key, old, model[key])
 		}
 		model[key] = r
-		first, want := random.Uint64N(8)<<61, 0
-		last := first | (1<<61 - 1)
-		for key, r := range model {
-			if r != 0 && first <= spread(key) && spread(key) <= last {
-				want++
+	}
+}
+
+// merkleSum is the tree's definition, with nothing kept from one call to the next.
+func merkleSum(leaves map[uint64]hashSum, keys []uint64, fixedBits int) hashSum {
+	if len(keys) <= bucketSize {
+		text := []byte{tagBucket}
+		for _, key := range keys {
+			sum := leaves[key]
+			text = append(text, sum[:]...)
+		}
+		return sha256.Sum256(text)
+	}
+	text := []byte{tagBranch}
+	for i := range branches {
+		own := slices.DeleteFunc(slices.Clone(keys), func(key uint64) bool { return branchOf(key, fixedBits) != i })
+		sum := merkleSum(leaves, own, fixedBits+branchBits)
+		text = append(text, sum[:]...)
+	}
+	return sha256.Sum256(text)
+}
+
+func TestTheMerkleTreeAgreesWithItsDefinition(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	var tree merkleTree
+	leaves := map[uint64]hashSum{}
+	for round := range 400 {
+		for range random.IntN(100) {
+			key := random.Uint64N(64) << (58 * random.UintN(2)) // half differ only in their last bits
+			if random.IntN(20) < round%21 {
+				tree.remove(key)
+				delete(leaves, key)
+			} else {
+				sum := hashSum{byte(key), byte(round), byte(round >> 8)}
+				tree.set(key, &sum)
+				leaves[key] = sum
 			}
 		}
-		if got := len(fast.appendBucket(nil, first, last)); got != want {
-			t.Fatalf("bucket %x has %d keys, want %d", first, got, want)
+		if tree.update(&tree.root); tree.root.sum != merkleSum(leaves, slices.Sorted(maps.Keys(leaves)), 0) {
+			t.Fatalf("round %d, with %d leaves: the sums differ", round, len(leaves))
 		}
 	}
 }

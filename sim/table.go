@@ -3,8 +3,7 @@ package sim
 import "math/bits"
 
 // table maps keys to refs by linear probing. Unlike a Go map it is one flat
-// array, and it keeps keys nearly in the order of spread, so the world hash can
-// list a bucket without an index of its own. The zero table is empty.
+// array, which is copied in bulk. The zero table is empty.
 type table struct {
 	slots []slot
 	count int
@@ -77,21 +76,6 @@ func (t *table) grow() {
 			t.slots[t.probe(s.key)] = s
 		}
 	}
-}
-
-// appendBucket appends the entries whose spread is from first to last, with that as their key.
-func (t *table) appendBucket(dst []slot, first, last uint64) []slot {
-	start, end := int(first>>t.shift), int(last>>t.shift)
-	for i := start; i-start < len(t.slots); i++ {
-		s := t.slots[i&(len(t.slots)-1)]
-		if s.ref == 0 && i >= end {
-			break
-		}
-		if key := spread(s.key); s.ref != 0 && first <= key && key <= last {
-			dst = append(dst, slot{key, s.ref})
-		}
-	}
-	return dst
 }
 
 func (t *table) copyFrom(from *table) {

@@ -50,7 +50,7 @@ type store struct {
 	used   int     // words of the last chunk
 	free   [][]ref // by kind, then for versions with no state
 	inUse  int
-	// prefetched sums loads whose only purpose is to fill the cache, as Go has no instruction for that.
+	// prefetched sums loads whose only purpose is to fill the cache. For a line or two they cost less than a call.
 	prefetched uint64
 }
 
