@@ -116,6 +116,12 @@ func TestEachShippedScenarioDoesWhatItsCommentSays(t *testing.T) {
 		"blackout.toml": func(peers group) {
 			peers.keepUp().each("was paused", func(p api.PeerSummary) bool { return p.PausedMS > 2500 })
 		},
+		"open-house.toml": func(peers group) {
+			peers.only(1).each("has left", inState(api.Left))
+			peers.only(4).noticeNothing()
+			peers.only(2).keepUp().each("is one of three", func(p api.PeerSummary) bool { return p.Members == 3 })
+			peers.only(3).each("runs, and has had one desync", func(p api.PeerSummary) bool { return p.State == api.Running && p.Desyncs == 1 })
+		},
 		"two-faced.toml": func(peers group) {
 			peers.only(2, 3, 4, 5, 7).keepUp().neverPause().dropAtMost(0)
 			peers.only(1).each("is a twin", inState(api.Twin))

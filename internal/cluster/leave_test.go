@@ -137,3 +137,17 @@ func TestALiarIsEvictedForGood(t *testing.T) {
 		t.Errorf("the summary names the liars %v", liars)
 	}
 }
+
+func TestAPlayerComesBackThoughAllWhomItKnewHaveGone(t *testing.T) {
+	c := started(t, 2)
+	c.Peer(2).Leave()
+	awaitState(t, c, 3*sec, api.Left, c.Peer(2))
+	newcomer := join(c, wire.Player, c.Peer(1))
+	awaitState(t, c, 5*sec, api.Running, newcomer)
+	c.Peer(1).Leave()
+	awaitState(t, c, 3*sec, api.Left, c.Peer(1))
+	c.Peer(2).Restart()
+	awaitState(t, c, 10*sec, api.Running, c.Peer(2))
+	expectPlaying(t, c, c.Peer(2), newcomer)
+	expectNumber(t, c.Peer(2), 2)
+}
