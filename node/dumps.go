@@ -47,7 +47,7 @@ func (d *dumper) add(desync match.Desync) {
 
 func (d *dumper) report(desync match.Desync) {
 	known := cmp.Or(desync.Own, desync.Certified)
-	line := d.log.Warn().Int64("tick", int64(known.Tick))
+	fields := d.log.With().Int64("tick", int64(known.Tick))
 	// Names sort by age, also across matches.
 	stem := fmt.Sprintf("%s-tick-%d-", time.Now().UTC().Format("20060102T150405.000"), known.Tick)
 	var failures error
@@ -57,7 +57,7 @@ func (d *dumper) report(desync match.Desync) {
 		}
 		path, err := d.write(stem+side+dumpSuffix, world)
 		if failures = errors.Join(failures, err); err == nil {
-			line = line.Str(side, path)
+			fields = fields.Str(side, path)
 		}
 	}
 	text := "desync: no world has a majority, so none is known to be right"
@@ -66,9 +66,10 @@ func (d *dumper) report(desync match.Desync) {
 	}
 	if desync.Own != nil && desync.Certified != nil {
 		difference, err := snapshot.Diff(d.game, desync.Own, desync.Certified)
-		line, failures = line.Str("difference", difference), errors.Join(failures, err)
+		fields, failures = fields.Str("difference", difference), errors.Join(failures, err)
 	}
-	line.Err(failures).Msg(text)
+	log := fields.Logger()
+	log.Warn().Err(failures).Msg(text)
 }
 
 func (d *dumper) write(name string, world *match.Snapshot) (path string, err error) {

@@ -77,14 +77,24 @@ func TestAMatchOutlivesItsFounder(t *testing.T) {
 	})
 }
 
-func TestASpectatorAgreesWithoutASeat(t *testing.T) {
+func TestASpectatorAgreesWithoutASeatAndCostsOnlyItsFeeder(t *testing.T) {
 	simulate(t, func(t *testing.T, n *testNet) {
 		peers := n.match(Config{}, Config{})
+		rate := func() uint64 {
+			before := peers[1].SentBytes()
+			<-time.After(2 * time.Second)
+			return (peers[1].SentBytes() - before) / 2
+		}
+		awaitCheckpoints(t, 1, peers...)
+		unwatched := rate()
 		spectator := n.enter(Config{Role: api.Spectator, Bootstrap: peers[0].Addrs()})
 		wantPlaying(t, peers[1], 2)
 		awaitAgreement(t, peers[0], spectator)
 		if _, err := spectator.Post(t.Context(), []byte(right)); !errors.Is(err, api.ErrNotPlayer) || len(peers[0].Status().Members) != 2 {
 			t.Errorf("its input gives %v, and the members are %+v", err, peers[0].Status().Members)
+		}
+		if watched := rate(); watched > unwatched*11/10 {
+			t.Errorf("a member that does not feed it sent %d bytes a second, and now %d", unwatched, watched)
 		}
 		must(t, spectator.Leave())
 	})
