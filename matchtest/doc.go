@@ -3,8 +3,8 @@
 // read from a file by [ReadScenario]. [Run] plays it.
 // [SyncTest] needs no scenario: it checks that a game is deterministic, and names the first field that is not.
 //
-// The peers are the ones that ship: the same lobby, agreement, wire encoding and engine. Only time, the network
-// and the signatures, which are keyed hashes, are simulated. Its invariants:
+// The peers are the ones that ship: the same lobby, agreement, wire encoding, engine and journal. Only time, the
+// network, the disk and the signatures, which are keyed hashes, are simulated. Its invariants:
 //
 //   - One game, scenario and seed give one result, byte for byte, on any machine.
 //   - Every final round and every checkpoint of every peer is compared as it happens.

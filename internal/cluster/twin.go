@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/thermocline/thermocline/internal/match"
 	"github.com/thermocline/thermocline/internal/wire"
@@ -41,7 +42,7 @@ func (p *Peer) Twin() {
 		}
 	}
 	half := (len(others) + 1) / 2
-	first.unheardBy, second.unheardBy = others[:half], append(absent, others[half:]...)
+	first.unheardBy, second.unheardBy = others[:half], slices.Concat(absent, others[half:])
 
 	second.steppedAt, second.deadline, second.thawAt = first.steppedAt, first.deadline, first.thawAt
 	second.armTimer()

@@ -36,3 +36,16 @@ func TestChurnBringsAboutEachKindOfChange(t *testing.T) {
 func wasOut(s *storm, m *member) bool {
 	return slices.ContainsFunc(s.referee.rosters.list, func(r roster) bool { return !r.has(m.peer.Number()) })
 }
+
+// These are seeds that once failed. If a change to the plans takes their point away, find them again by undoing the cure.
+func TestStormsThatOnceLeftAPeerStuck(t *testing.T) {
+	for name, seed := range map[string]uint64{
+		"a restarted member shows what backs its lock, when the other backer has crashed": 812,
+		"a restarted member shows what backs its lock, when the other backer has left":    2207,
+		"a clock that ran on while the only voter was down comes back in time":            891,
+	} {
+		if _, err := Run(churning, seed); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
