@@ -47,12 +47,12 @@ func (m *Match) enter(manifest *wire.Manifest) {
 
 // switchTo forgets the lobby, or the last match.
 func (m *Match) switchTo(manifest *wire.Manifest) {
-	m.restingTick = m.Tick(m.now)
+	m.restingTick, m.firstBeat = m.Tick(m.now), m.pulse.number+1
 	m.out.Receipts = m.outbox.abandon(m.out.Receipts, noRound)
 	m.outbox.unsent, m.outbox.recent, m.pulse.votes = 0, [roundsPerSecond]roundCount{}, nil
 	m.lobby, m.play = nil, play{
 		manifest: manifest, membership: newMembership(manifest), enteredAt: m.now,
-		self: &peer{Member: m.config.member(m.pulse.number + 1)},
+		self: &peer{Member: m.config.member(m.firstBeat)},
 	}
 	m.pledges = newPledges(m.config.Pledges, m.self.Key, manifest.ID())
 	m.config.Pledges = nil

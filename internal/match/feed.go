@@ -28,6 +28,7 @@ type feeding struct {
 	feeder          *peer
 	feeders         turns
 	chosenAt, fedAt time.Duration
+	joinLapses      consensus.Round // the first in which no join that this peer has signed can hold
 }
 
 // askForFeed keeps the feed coming. A peer that wants to vote sends its join along.
@@ -52,7 +53,7 @@ func (m *Match) askForFeed() {
 		request.Join = wire.Join{
 			Match: m.manifest.ID(), Round: m.ledger.first, Role: m.config.Role, Name: m.config.Name, FirstBeat: m.pulse.number + 1,
 		}.Sign(m.config.Signer)
-		m.out.Err = m.refusal()
+		f.joinLapses, m.out.Err = m.ledger.first+changeDelay+1, m.refusal()
 	}
 	f.feeders.dueAt = m.dueAfter(askFeedEvery, 0)
 	m.send(f.feeder.Key, request)

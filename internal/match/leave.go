@@ -1,6 +1,10 @@
 package match
 
-import "time"
+import (
+	"time"
+
+	"github.com/thermocline/thermocline/internal/wire"
+)
 
 // leaveWithin bounds a leave, whatever the others do.
 const leaveWithin = 4 * time.Second
@@ -10,14 +14,32 @@ func (m *Match) leaving() bool { return m.leaveBy != 0 }
 func (m *Match) leave() {
 	if !m.leaving() {
 		m.leaveBy = m.now + leaveWithin
-		m.left = !m.beating()
+		m.left = !m.bound()
 	}
 }
 
-// mayExit reports whether the others can do without this member, or there is no point in waiting for that.
+// bound reports whether this peer has a seat, or may yet be given one. To exit then could leave the others without a quorum.
+func (m *Match) bound() bool { return m.beating() || m.ledger.first < m.feeding.joinLapses }
+
+// withdrawJoin leaves through the others' batches, for a member whose seat has not begun.
+func (m *Match) withdrawJoin() {
+	if !m.leaving() || m.votesIn(m.ledger.first) || !m.seatedIn(m.membership.latest()) {
+		return
+	}
+	join := wire.Join{Match: m.manifest.ID(), Round: m.ledger.first, FirstBeat: m.self.FirstBeat, Withdraw: true}
+	request := wire.FeedRequest{SentAt: m.now, Join: join.Sign(m.config.Signer)}
+	for _, p := range m.voters() {
+		m.send(p.Key, request)
+	}
+}
+
+// mayExit reports whether the others can do without this peer, or there is no point in waiting for that.
 func (m *Match) mayExit() bool {
-	if m.now >= m.leaveBy || m.clock.pausedAt(m.now) && m.now-m.finalAt > stalledAfter || !m.beating() {
+	if m.now >= m.leaveBy || m.stalled() || !m.bound() {
 		return true
+	}
+	if !m.beating() {
+		return false
 	}
 	if len(m.outbox.batches) > 0 {
 		return false

@@ -46,7 +46,7 @@ type Match struct {
 	desyncs uint64
 
 	turns       uint64 // how often the timer has run
-	firstBeat   uint64 // the first number that this process gives a beat
+	firstBeat   uint64 // the first number that this process gives a beat in this match
 	pulse       pulse
 	outbox      outbox
 	contact     wire.Key
@@ -154,7 +154,8 @@ func (m *Match) Step(now time.Duration, event Event) *Output {
 		m.out.Refused = ErrNotRunning
 	}
 	m.out.Deadline, m.out.Left, m.out.CaptureAt = m.deadline, m.left, m.captureAt()
-	m.out.Listening = m.beating() || m.lobby != nil && m.config.Role != wire.Spectator
+	// A stalled peer listens for strangers: all whom it knows may have gone.
+	m.out.Listening = m.beating() || m.stalled() || m.lobby != nil && m.config.Role != wire.Spectator
 	return &m.out
 }
 

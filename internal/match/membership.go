@@ -102,8 +102,12 @@ func (ms *membership) apply(certificate wire.RoundAnswer, value consensus.Digest
 	members, moves := ms.applyDepartures(certificate, before.members)
 	for _, beat := range certificate.Batches {
 		for _, join := range beat.BatchOf(certificate.Round).Joins {
-			taken := slices.ContainsFunc(members, func(member wire.Member) bool { return member.Key == join.Sender })
-			if !taken && len(members) < consensus.MaxMembers && ms.admits(join, certificate.Round) {
+			place := slices.IndexFunc(members, func(member wire.Member) bool { return member.Key == join.Sender })
+			switch {
+			case !ms.admits(join, certificate.Round):
+			case join.Withdraw && place >= 0 && len(members) > 1:
+				members, moves = slices.Delete(slices.Clone(members), place, place+1), append(moves, move{members[place], "leaves"})
+			case !join.Withdraw && place < 0 && len(members) < consensus.MaxMembers:
 				member := wire.Member{Key: join.Sender, Role: join.Role, Name: join.Name, FirstBeat: join.FirstBeat}
 				member.Player = ms.numberOf(member)
 				members, moves = append(slices.Clip(members), member), append(moves, move{member, "joins"})
@@ -159,10 +163,14 @@ func (ms *membership) applyDepartures(certificate wire.RoundAnswer, members []wi
 // admits reports whether a join would hold in a round, were there room. A join lapses before its member can have
 // left, so nobody can bring a leaver back by replaying it.
 func (ms *membership) admits(join *wire.Join, round consensus.Round) bool {
-	recent := join.Round <= round && round-join.Round <= changeDelay
+	if join.Match != ms.manifest.ID() || join.Round > round || round-join.Round > changeDelay {
+		return false
+	}
+	if latest := ms.latest(); join.Withdraw {
+		return latest.has(join.Sender) && latest.members[latest.position(join.Sender)].FirstBeat == join.FirstBeat
+	}
 	member := slices.ContainsFunc(ms.since(round), func(r *roster) bool { return r.has(join.Sender) })
-	return join.Match == ms.manifest.ID() && join.Sender != wire.Key{} && recent && !member &&
-		!ms.banned[join.Sender] && len(ms.rosters) <= maxRosters
+	return join.Sender != wire.Key{} && !member && !ms.banned[join.Sender] && len(ms.rosters) <= maxRosters
 }
 
 // numberOf returns a player's number: the one that its key had before, or the next.

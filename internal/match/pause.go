@@ -17,10 +17,13 @@ var (
 	ErrNotVoter  = errors.New("a spectator cannot found a match")
 )
 
-// paused reports whether a quorum is lacking. A peer that is merely catching up also stands at its clock's limit.
-func (m *Match) paused() bool {
-	return m.begun && m.clock.pausedAt(m.now) && m.now-m.finalAt > stalledAfter && !m.farBehind()
+// stalled reports whether the clock stands at its limit, and not merely because this peer is catching up.
+func (m *Match) stalled() bool {
+	return m.begun && m.clock.pausedAt(m.now) && m.now-m.finalAt > stalledAfter
 }
+
+// paused reports whether a quorum is lacking.
+func (m *Match) paused() bool { return m.stalled() && !m.farBehind() }
 
 func (m *Match) tendPause() {
 	paused := m.paused()
@@ -29,10 +32,11 @@ func (m *Match) tendPause() {
 		m.pausedAt = m.now
 		m.warnf("the match is paused for lack of a quorum; not heard: %s", listOf(m.unheard()))
 	case !paused && m.pausedAt != 0:
-		m.pausedAt, m.continuing = 0, false
+		m.pausedAt = 0
 		m.noticef("the match goes on")
 	}
 	if !paused {
+		m.continuing = false
 		return
 	}
 	if m.turns%roundsPerSecond == 0 { // a member that has carried the world on answers with its new manifest
@@ -58,7 +62,7 @@ func (m *Match) unheard() []*peer {
 // carryOn gives up on a paused match: for the one in which another member has carried its world on, or else for a new one.
 func (m *Match) carryOn() error {
 	switch {
-	case !m.begun || !m.clock.pausedAt(m.now) || m.leaving():
+	case !m.paused() || m.leaving():
 		return ErrNotPaused
 	case m.successor != nil:
 		m.noticef("following the member that has carried the world on as a new match")

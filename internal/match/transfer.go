@@ -58,14 +58,17 @@ func (m *Match) neededFrom() (sim.Tick, bool) {
 	switch {
 	case !m.begun:
 		return 0, true
-	case m.farBehind():
+	case m.farBehind() || m.stalled() && m.now < m.leadUntil:
 		return firstTick(m.ledger.first) + 1, true
 	}
 	return m.checkpoints.next(), m.checkpoints.diverged
 }
 
+// farBehind reports whether a member, or a certified checkpoint, says that the match has long gone on without this peer.
 func (m *Match) farBehind() bool {
-	return m.now-m.finalAt > stalledAfter && (m.now < m.leadUntil || slices.ContainsFunc(m.peers, func(p *peer) bool {
+	t := m.transfer
+	certified := t != nil && t.chunks != nil && t.offer.Tick > firstTick(m.ledger.first)
+	return m.now-m.finalAt > stalledAfter && (certified || slices.ContainsFunc(m.peers, func(p *peer) bool {
 		return p.proof == nil && m.now-p.heardAt < time.Second && p.newest.open > m.ledger.first+farBehindRounds
 	}))
 }

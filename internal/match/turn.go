@@ -27,6 +27,7 @@ func (m *Match) turn() {
 		m.runTimers()
 		m.sendBeat()
 		m.feedGuests()
+		m.withdrawJoin()
 	} else {
 		m.followFeeder()
 		m.runTimers()
