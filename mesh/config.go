@@ -26,6 +26,18 @@ type Config struct {
 	// Bootstrap holds the multiaddrs, ending in /p2p/ID, that Join dials.
 	Bootstrap []string
 
+	// Relays holds the multiaddrs, ending in /p2p/ID, of circuit relays through
+	// which this peer can be reached.
+	Relays []string
+
+	// Secret says who may be a neighbour: only a peer that proves it has the same.
+	// If it is empty, anyone who has none may.
+	Secret string
+
+	// Game names what is played, such as "arena 3", in at most 128 bytes.
+	// Neighbours must name the same.
+	Game string
+
 	// Memory is what [Mesh.Memory] gave in an earlier run, if there was one.
 	Memory Memory
 

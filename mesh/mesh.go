@@ -37,6 +37,15 @@ var (
 	ErrClosed       = errors.New("mesh closed")
 )
 
+// Why a contact refuses a peer. [Mesh.Join] wraps them.
+var (
+	ErrWrongSecret  = errors.New("the secret is wrong; ask a member for a fresh invite")
+	ErrNoSecret     = errors.New("the match needs a secret; ask a member for an invite")
+	ErrOpenMatch    = errors.New("the match there has no secret; join it without one, or check the address")
+	ErrOtherGame    = errors.New("the match is of another game or version")
+	ErrOtherVersion = errors.New("the peer there speaks another version of the protocol; run the same release")
+)
+
 // Mesh is one peer's end of the network. It is safe for concurrent use.
 type Mesh struct {
 	self     Key
