@@ -19,6 +19,10 @@ const (
 	// slewOver is the time in which the clock would make up its error, were the slew not bounded.
 	slewOver        = 500 * time.Millisecond
 	maxSlewPerMille = 50
+	// A clock that is further ahead than brakeBeyond runs at half speed. It ran on while those that it follows
+	// were down, and slewing back by two seconds would take forty.
+	brakeBeyond   = 300 * time.Millisecond
+	brakePerMille = 500
 )
 
 func firstTick(round consensus.Round) sim.Tick    { return sim.Tick(round) * wire.TicksPerRound }
@@ -87,6 +91,10 @@ func (c *clock) steer(now, target time.Duration) {
 	behind := target - c.reading
 	if behind > jumpBeyond {
 		c.reading, c.slewPerMille = min(target, c.limit), 0
+		return
+	}
+	if -behind > brakeBeyond {
+		c.slewPerMille = -brakePerMille
 		return
 	}
 	behind -= min(max(behind, -deadBand), deadBand)

@@ -13,7 +13,8 @@ func TestTheClockFollowsTheMedian(t *testing.T) {
 		want   time.Duration   // gained in the next 100 ms
 	}{
 		"slews up by at most 5%":          {[]time.Duration{90 * ms, 90 * ms}, 5 * ms},
-		"slews down and never jumps back": {[]time.Duration{-900 * ms, -900 * ms}, -5 * ms},
+		"slews down and never jumps back": {[]time.Duration{-290 * ms, -290 * ms}, -5 * ms},
+		"brakes when over 300 ms ahead":   {[]time.Duration{-900 * ms, -900 * ms}, -50 * ms},
 		"jumps when over 100 ms behind":   {[]time.Duration{300 * ms, 400 * ms}, 300 * ms},
 		"takes the mean of the middle":    {[]time.Duration{200 * ms, 400 * ms, time.Hour}, 300 * ms},
 		"ignores one false clock":         {[]time.Duration{0, time.Hour}, 0},

@@ -8,7 +8,7 @@ import (
 )
 
 // pledges is what must outlast a crash for a member not to contradict itself: its own beats, and those that
-// hold the batches it has voted for.
+// hold the batches it has voted for and the prevotes behind its precommits.
 type pledges struct {
 	// floor is an own beat. What was pledged for the rounds before its Open may have been dropped, so after a
 	// restart this member stays out of those.
@@ -62,7 +62,7 @@ func (m *Match) Pledges() []*wire.Beat {
 	return slices.Compact(slices.DeleteFunc(beats, func(beat *wire.Beat) bool { return beat == nil }))
 }
 
-// pledge hands out a new beat of this member's, after the batches that it is the first to vote for.
+// pledge hands out a new beat of this member's, after the beats that its votes are the first to rest on.
 func (m *Match) pledge(own *wire.Beat) {
 	p, before := &m.pledges, len(m.out.Pledges)
 	for _, vote := range own.Votes {
@@ -70,10 +70,12 @@ func (m *Match) pledge(own *wire.Beat) {
 		if r == nil {
 			continue
 		}
-		batches, _ := r.batchesOf(vote.Value)
-		for _, beat := range batches {
-			if beat.Sender != own.Sender && !slices.Contains(r.pledged, beat) {
-				r.pledged, m.out.Pledges = append(r.pledged, beat), append(m.out.Pledges, beat)
+		for _, beat := range r.groundsOf(vote.Vote) {
+			if beat.Sender == own.Sender || slices.Contains(r.pledged, beat) {
+				continue
+			}
+			if r.pledged = append(r.pledged, beat); !slices.Contains(p.kept, beat) && !slices.Contains(m.out.Pledges[before:], beat) {
+				m.out.Pledges = append(m.out.Pledges, beat)
 			}
 		}
 	}
@@ -86,10 +88,12 @@ func (m *Match) pledge(own *wire.Beat) {
 		if beat.Sender == own.Sender || p.floor.Open < p.restoreBefore {
 			return lastRoundIn(beat) < p.floor.Open
 		}
-		return !slices.ContainsFunc(beat.Batches, func(batch wire.Batch) bool {
-			r := m.ledger.get(batch.Round)
+		pledgedIn := func(round consensus.Round) bool {
+			r := m.ledger.get(round)
 			return r != nil && slices.Contains(r.pledged, beat)
-		})
+		}
+		return !slices.ContainsFunc(beat.Batches, func(batch wire.Batch) bool { return pledgedIn(batch.Round) }) &&
+			!slices.ContainsFunc(beat.Votes, func(vote wire.Vote) bool { return pledgedIn(vote.Round) })
 	})
 }
 

@@ -23,7 +23,7 @@ type round struct {
 	seen    consensus.Mask // whose batches the world has been told of
 	endedAt time.Duration  // the local time at which the clock left it; 0 before
 	fetch   fetch
-	pledged []*wire.Beat // whose batches the journal has
+	pledged []*wire.Beat // those that this member's votes rest on, which the journal has
 }
 
 // evidence is at most one beat per member.
@@ -129,6 +129,19 @@ func (r *round) batchesOf(value consensus.Value) ([]*wire.Beat, bool) {
 		return r.values[i].list(value.Mask), true
 	}
 	return r.batches.list(value.Mask), true
+}
+
+// groundsOf returns the beats that a vote rests on: its batches, if held, and the prevotes that back a precommit.
+// A locked member that could not show those might never bring the others round to its value.
+func (r *round) groundsOf(vote consensus.Vote) []*wire.Beat {
+	beats, _ := r.batchesOf(vote.Value)
+	backing := consensus.Vote{Kind: consensus.Prevote, View: vote.View, Value: vote.Value}
+	for i := range r.votes {
+		if signed := &r.votes[i]; vote.Kind == consensus.Precommit && signed.vote == backing {
+			beats = append(beats, signed.list(signed.from)...)
+		}
+	}
+	return beats
 }
 
 // certificate returns the decision with its batches and a quorum of precommits, once all are held. This member's own
