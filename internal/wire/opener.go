@@ -3,13 +3,14 @@ package wire
 import (
 	"bytes"
 	"encoding/binary"
+	"sync/atomic"
 )
 
 // rememberedBeats is over two seconds of the largest match.
 const rememberedBeats = 2048
 
 // Opener opens packets as [Open] does, but neither decodes nor verifies again a beat that it has lately opened.
-// Repair carries the same beats many times over. It is not safe for concurrent use.
+// Repair and datagrams carry the same beats many times over. It is safe for concurrent use.
 type Opener struct {
 	verifier Verifier
 	recent   recentBeats
@@ -31,9 +32,9 @@ func (o *Opener) Open(data []byte) (Packet, error) {
 }
 
 // recentBeats files sound beats by their signatures, and finds one only by all of its bytes. Nil keeps none.
-type recentBeats [rememberedBeats]*Beat
+type recentBeats [rememberedBeats]atomic.Pointer[Beat]
 
-func (r *recentBeats) slot(data []byte) **Beat {
+func (r *recentBeats) slot(data []byte) *atomic.Pointer[Beat] {
 	return &r[binary.LittleEndian.Uint32(data[len(data)-len(Signature{}):])%rememberedBeats]
 }
 
@@ -41,7 +42,7 @@ func (r *recentBeats) find(data []byte) *Beat {
 	if r == nil || len(data) < len(Signature{}) {
 		return nil
 	}
-	if beat := *r.slot(data); beat != nil && bytes.Equal(beat.raw, data) {
+	if beat := r.slot(data).Load(); beat != nil && bytes.Equal(beat.raw, data) {
 		return beat
 	}
 	return nil
@@ -49,6 +50,6 @@ func (r *recentBeats) find(data []byte) *Beat {
 
 func (r *recentBeats) keep(beat *Beat) {
 	if r != nil {
-		*r.slot(beat.raw) = beat
+		r.slot(beat.raw).Store(beat)
 	}
 }

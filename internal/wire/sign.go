@@ -5,6 +5,9 @@ import (
 	"crypto/sha256"
 	"errors"
 
+	voi "github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
+	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519/extra/cache"
+
 	"github.com/thermocline/thermocline/consensus"
 )
 
@@ -33,15 +36,24 @@ type ed25519Signer ed25519.PrivateKey
 func (s ed25519Signer) Key() Key { return Key(s[ed25519.SeedSize:]) }
 
 func (s ed25519Signer) Sign(message []byte) Signature {
-	return Signature(ed25519.Sign(ed25519.PrivateKey(s), message))
+	return Signature(voi.Sign(voi.PrivateKey(s), message))
 }
 
-// Ed25519Verifier goes with [NewEd25519].
+// Ed25519Verifier goes with [NewEd25519]. Libraries differ on some signatures that a key's holder can craft, so
+// the protocol fixes the rules: those of ZIP 215, under which a replay's batch accepts exactly what a peer does.
 type Ed25519Verifier struct{}
+
+// expandedKeys is several matches' worth. Each saves a part of every check, and none changes an answer.
+const expandedKeys = 64
+
+var (
+	zip215        = &voi.Options{Verify: voi.VerifyOptionsZIP_215}
+	cacheVerifier = cache.NewVerifier(cache.NewLRUCache(expandedKeys))
+)
 
 // Verify implements [Verifier].
 func (Ed25519Verifier) Verify(key Key, message []byte, signature Signature) bool {
-	return ed25519.Verify(key[:], message, signature[:])
+	return cacheVerifier.VerifyWithOptions(key[:], message, signature[:], zip215)
 }
 
 // NewKeyedHash returns a fast signer that anyone can imitate. It is for simulations, whose liars choose not to.
