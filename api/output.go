@@ -13,9 +13,9 @@ const EventReady = "ready"
 type Ready struct {
 	Event  string       `json:"event"`
 	Peer   string       `json:"peer"`
-	Addrs  List[string] `json:"addrs"` // multiaddrs that end in /p2p/ID
-	API    string       `json:"api"`   // the control API's URL
-	Invite string       `json:"invite"`
+	Addrs  List[string] `json:"addrs"`  // multiaddrs that end in /p2p/ID
+	API    string       `json:"api"`    // the control API's URL
+	Invite string       `json:"invite"` // addresses and the secret, for --invite
 }
 
 // Tally is what peer bot prints: how many inputs it sent, and what became of them.

@@ -32,6 +32,18 @@ const (
 	Spectator Role = "spectator" // only watches
 )
 
+// Route says how a peer reaches a member.
+type Route string
+
+// The routes to a member.
+const (
+	RouteSelf   Route = "self"
+	RouteDirect Route = "direct"
+	RouteRelay  Route = "relay"  // by a circuit through a peer relay
+	RouteMember Route = "member" // another member carries a circuit to it, or passes its beats on
+	RouteNone   Route = "none"
+)
+
 // Status is the body of GET /v1/status.
 type Status struct {
 	Match      *string         `json:"match"` // the match id in hex; nil until the match starts
@@ -49,9 +61,10 @@ type Status struct {
 	Inputs     Inputs          `json:"inputs"`
 	Surfacings Surfacings      `json:"surfacings"`
 	FinalityMS Finality        `json:"finality_ms"`
-	PausedMS   int64           `json:"paused_ms"` // how long the lack of a quorum has held the clock
-	Desyncs    uint64          `json:"desyncs"`   // divergences from a certified checkpoint
-	Discarded  uint64          `json:"discarded"` // malformed or forged messages from other peers
+	PausedMS   int64           `json:"paused_ms"`            // how long the lack of a quorum has held the clock
+	Desyncs    uint64          `json:"desyncs"`              // divergences from a certified checkpoint
+	Discarded  uint64          `json:"discarded"`            // malformed or forged messages from other peers
+	SentBytes  uint64          `json:"sent_bytes,omitempty"` // to other peers, without the headers of QUIC, TCP and IP
 }
 
 // Layer is one layer of the world and the tick at which it stands.
@@ -66,9 +79,10 @@ type Member struct {
 	Player   *sim.Player `json:"player"` // nil for a member that does not play
 	Name     string      `json:"name"`   // chosen by that member: escape it before showing it
 	Role     Role        `json:"role"`
-	RTTMS    int64       `json:"rtt_ms"`    // the round trip to it; 0 for the peer itself
-	SilentMS int64       `json:"silent_ms"` // since a new beat of its came, by any path
-	Liar     bool        `json:"liar"`      // this peer holds proof that it has lied
+	Route    Route       `json:"route,omitempty"` // empty in a simulation
+	RTTMS    int64       `json:"rtt_ms"`          // the round trip to it; 0 for the peer itself
+	SilentMS int64       `json:"silent_ms"`       // since a new beat of its came, by any path
+	Liar     bool        `json:"liar"`            // this peer holds proof that it has lied
 }
 
 // Rounds counts how often agreement kept to the horizon.

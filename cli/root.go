@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/thermocline/thermocline/config"
+	"github.com/thermocline/thermocline/internal/invite"
 )
 
 // commands lists every command.
@@ -89,6 +90,9 @@ func flagNames(cmd *cobra.Command) []string {
 func rejectArguments(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
+	}
+	if invite.Resembles(args[0]) { // it holds a secret, so it is not repeated
+		return fmt.Errorf("an invite needs its flag: %s run --invite TICKET", programName())
 	}
 	if !cmd.HasSubCommands() {
 		return fmt.Errorf("unexpected argument %q\n%s", args[0], seeHelp(cmd))

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/thermocline/thermocline/api"
+	settings "github.com/thermocline/thermocline/config"
 	"github.com/thermocline/thermocline/consensus"
 	"github.com/thermocline/thermocline/internal/control"
 	"github.com/thermocline/thermocline/node"
@@ -28,13 +29,13 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Run one peer: found a match, or join one",
-		Long: "Run one peer. It founds a match, or joins one when given --bootstrap.\n\n" +
+		Long: "Run one peer. It founds a match, or joins one when given --invite or --bootstrap.\n\n" +
 			"The match starts when --players players are in, and others can join it at any time. " +
 			"With --data it resumes the match that it was in. A signal makes it leave. " +
 			"Once the peer is ready it prints the commands that join it and that attach a bot.",
 		Example: examples(
 			"run --players 2 --name ann",
-			"run --name bob --bootstrap /ip4/127.0.0.1/udp/4001/quic-v1/p2p/12D3KooW…",
+			"run --name bob --invite thermo1x…",
 			"run --role witness --listen :4001 --data ./witness"),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.runPeer(cmd.Context(), f) },
 	}
@@ -43,12 +44,16 @@ func (a *app) runCommand() *cobra.Command {
 		"listen on this `address`: a multiaddr, or :4001 for all interfaces; repeatable (default: free ports on loopback)")
 	flags.StringArrayVar(&f.node.Announce, "announce", nil, "tell others to dial this `multiaddr`, such as a forwarded port; repeatable")
 	flags.StringArrayVar(&f.node.Bootstrap, "bootstrap", nil, "join through the member at this `multiaddr`, which ends in /p2p/ID; repeatable")
+	flags.StringVar(&f.node.Invite, "invite", "", "join with this `ticket`, which a member printed: its addresses and the secret")
+	flags.StringArrayVar(&f.node.Relays, "relay", nil, "let others reach this peer through the relay at this `multiaddr`; repeatable")
+	flags.StringVar(&f.node.Secret, "secret", "", "admit only those who know this `text` (default: none on loopback, else generated)")
+	flags.BoolVar(&f.node.Open, "open", false, "have no secret: admit anyone who can reach this peer")
 	flags.IntVar(&f.node.Players, "players", 1, "as the founder, hold tick 0 until this `number` of players are in")
 	flags.StringVar(&f.role, "role", string(api.Player), "take this `role`: player, witness (only votes) or spectator (only watches)")
 	flags.StringVar(&f.node.Name, "name", "", "show this `text` to others, at most 32 bytes (default: from the peer id)")
 	addSetFlag(flags, &f.set)
 	flags.StringVar(&f.api, "api", "", "serve the control API at this `host:port` (default: 127.0.0.1:7700, or the next free port)")
-	flags.StringVar(&f.node.Data, "data", "", "keep the key and a journal in this `directory`, and resume from it (default: keep nothing)")
+	flags.StringVar(&f.node.Data, "data", "", "keep the key, the secret and a journal in this `directory`, and resume from it (default: keep nothing)")
 	addRecordFlag(flags, &f.node.Record)
 	flags.DurationVar(&f.node.Delay, "delay", 0, "for testing, hold back all that this peer sends and all that it receives")
 	flags.DurationVar(&f.duration, "duration", 0, "leave after so much time in the match (default: never)")
@@ -94,6 +99,12 @@ func (a *app) runConfig(f runFlags) (config node.Config, err error) {
 	if err := a.checkSeats("players", f.node.Players); err != nil {
 		return config, err
 	}
+	// An unset shell variable must not found a match, or an open one, in place of what was meant.
+	for name, value := range map[string]string{"invite": f.node.Invite, "secret": f.node.Secret} {
+		if value == "" && a.origins.Source(name) == settings.Flag {
+			return config, a.badSetting(name, "it is empty")
+		}
+	}
 	if err := control.CheckAddress(f.api); err != nil {
 		return config, a.badSetting("api", "%w", err)
 	}
@@ -119,7 +130,7 @@ func (a *app) runPeer(ctx context.Context, f runFlags) error {
 }
 
 func (a *app) printReady(peer *servedPeer) error {
-	ready := api.Ready{Event: api.EventReady, Peer: peer.Status().Peer, Addrs: peer.Addrs(), API: peer.url}
+	ready := api.Ready{Event: api.EventReady, Peer: peer.Status().Peer, Addrs: peer.Addrs(), API: peer.url, Invite: peer.Invite()}
 	if a.json {
 		return a.printJSON(ready)
 	}

@@ -1,56 +1,40 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/multiformats/go-multiaddr"
-	manet "github.com/multiformats/go-multiaddr/net"
-
 	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/internal/invite"
+	"github.com/thermocline/thermocline/mesh"
 )
 
-// reach says from how far away an address can be dialled.
-type reach int
-
-const (
-	thisMachine reach = iota
-	theLAN
-	theInternet
-)
-
-var reachAdvice = [...]string{
-	thisMachine: "from this machine only; --listen :4001 opens it to the LAN",
-	theLAN:      "from the LAN; for the internet, forward a port and --announce it",
-	theInternet: "from the internet",
+var reachAdvice = map[mesh.Reach]string{
+	mesh.ThisMachine: "from this machine only; --listen :4001 opens it to the LAN",
+	mesh.LAN:         "from the LAN; for the internet, use a --relay, or forward a port and --announce it",
+	mesh.Internet:    "from the internet",
 }
 
-func reachOf(address string) reach {
-	parsed, err := multiaddr.NewMultiaddr(address)
+// joinText gives the command that joins, and says who can use it.
+func joinText(program, ticket string) string {
+	read, err := invite.Parse(ticket)
+	if err != nil {
+		return "Nobody can join through it: it has no address.\n"
+	}
+	reach := mesh.ThisMachine
+	for _, addr := range read.Addrs {
+		reach = max(reach, mesh.ReachOf(addr))
+	}
+	text := fmt.Sprintf("Join it (%s):\n  %s run --invite %s\n", reachAdvice[reach], program, ticket)
 	switch {
-	case err != nil, manet.IsIPLoopback(parsed), strings.Contains(address, "/localhost/"):
-		return thisMachine
-	case manet.IsPublicAddr(parsed):
-		return theInternet
-	default:
-		return theLAN
+	case read.Secret != "":
+		text += "  The invite holds the match's secret: give it only to those who may join.\n"
+	case reach > mesh.ThisMachine:
+		text += "  The match is open: anyone who can reach this peer can join.\n"
 	}
-}
-
-// joinAddresses picks the addresses that are worth pasting, the farthest reaching first.
-func joinAddresses(addrs []string) []string {
-	const most = 4
-	best := slices.Clone(addrs)
-	slices.SortStableFunc(best, func(a, b string) int { return cmp.Compare(reachOf(b), reachOf(a)) })
-	local := slices.IndexFunc(best, func(a string) bool { return reachOf(a) == thisMachine })
-	if local >= 0 {
-		best = best[:max(local, 1)] // no firewall stands in the way of loopback, so one is enough
-	}
-	return best[:min(len(best), most)]
+	return text
 }
 
 // readyText tells a person what to type next.
@@ -58,13 +42,7 @@ func readyText(ready api.Ready) string {
 	program := shellWord(os.Args[0])
 	var text strings.Builder
 	fmt.Fprintf(&text, "Peer %s is ready. Its control API is at %s\n\n", ready.Peer, ready.API)
-	if addrs := joinAddresses(ready.Addrs); len(addrs) > 0 {
-		fmt.Fprintf(&text, "Join it (%s):\n  %s run", reachAdvice[reachOf(addrs[0])], program)
-		for _, addr := range addrs {
-			fmt.Fprintf(&text, " --bootstrap %s", shellWord(addr))
-		}
-		text.WriteString("\n")
-	}
+	text.WriteString(joinText(program, ready.Invite))
 	address := shellWord(strings.TrimPrefix(ready.API, "http://"))
 	fmt.Fprintf(&text, "Attach a bot:\n  %s bot --api %s\n", program, address)
 	fmt.Fprintf(&text, "See how it fares:\n  %s status --api %s\n\n", program, address)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/arena"
+	"github.com/thermocline/thermocline/internal/invite"
 )
 
 func TestWrongUsageOfRunOrDemoExits2AndNamesTheSetting(t *testing.T) {
@@ -28,6 +29,14 @@ func TestWrongUsageOfRunOrDemoExits2AndNamesTheSetting(t *testing.T) {
 		run + "--listen here":                     `--listen: "here"`,
 		run + "--announce there":                  `--announce: "there"`,
 		run + "--bootstrap /ip4/127.0.0.1/tcp/1":  "--bootstrap: ",
+		run + "--invite thermo1xabc":              "--invite: the invite is cut short",
+		run + "--invite hello":                    "--invite: that is not an invite",
+		run + "--invite=":                         "--invite: it is empty",
+		run + "--secret=":                         "--secret: it is empty",
+		run + "--secret s --open":                 "--open: an open match has no secret",
+		run + "--bootstrap thermo1xabc":           "--bootstrap: that is an invite",
+		run + "thermo1xabc":                       "an invite needs its flag",
+		run + "--relay yonder":                    `--relay: "yonder"`,
 		run + "--role spectator":                  "--role: a spectator cannot found",
 		run + "--record bad.jsonl":                "--record: ",
 		run + "--data bad.jsonl":                  "--data: ",
@@ -48,23 +57,24 @@ func TestWrongUsageOfRunOrDemoExits2AndNamesTheSetting(t *testing.T) {
 	}
 }
 
-func TestTheJoinCommandHasTheAddressesThatReachFarthest(t *testing.T) {
+func TestTheJoinCommandSaysHowFarTheInviteReachesAndWhoMayUseIt(t *testing.T) {
 	const (
-		quic, tcp = "/ip4/127.0.0.1/udp/1/quic-v1", "/ip4/127.0.0.1/tcp/1"
-		lan, name = "/ip4/192.168.1.2/tcp/1", "/dns4/example.org/tcp/1"
+		id              = "/p2p/12D3KooWDpJ7As7BWAwRMfu1VU2WCqNjvq387JEYKDBj4kx6nXTN"
+		here, lan, name = "/ip4/127.0.0.1/tcp/1" + id, "/ip4/192.168.1.2/tcp/1" + id, "/dns4/example.org/tcp/1" + id
 	)
 	for _, c := range []struct {
-		addrs, pasted []string
-		reach         string
+		invite invite.Invite
+		says   []string
 	}{
-		{[]string{quic, tcp}, []string{quic}, "this machine only"},
-		{[]string{quic, lan}, []string{lan}, "from the LAN"},
-		{[]string{quic, lan, name}, []string{name, lan}, "from the internet"},
+		{invite.Invite{Addrs: []string{here}}, []string{"this machine only"}},
+		{invite.Invite{Addrs: []string{lan}}, []string{"from the LAN", "is open"}},
+		{invite.Invite{Addrs: []string{lan, name}, Secret: "s"}, []string{"from the internet", "holds the match's secret"}},
 	} {
-		text := readyText(api.Ready{Addrs: c.addrs, API: "http://127.0.0.1:7701"})
-		join := " run --bootstrap " + strings.Join(c.pasted, " --bootstrap ") + "\n"
-		if slices.ContainsFunc([]string{join, c.reach, " bot --api 127.0.0.1:7701\n"}, func(want string) bool { return !strings.Contains(text, want) }) {
-			t.Errorf("for %v it says:\n%s", c.addrs, text)
+		ticket, err := c.invite.Encode()
+		text := readyText(api.Ready{Invite: ticket, API: "http://127.0.0.1:7701"})
+		wants := slices.Concat(c.says, []string{" run --invite " + ticket + "\n", " bot --api 127.0.0.1:7701\n"})
+		if err != nil || slices.ContainsFunc(wants, func(want string) bool { return !strings.Contains(text, want) }) {
+			t.Errorf("for %v (%v) it says:\n%s", c.invite, err, text)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -87,8 +88,12 @@ func stateText(s api.Status) string {
 	return text
 }
 
+var routeTexts = map[api.Route]string{
+	api.RouteDirect: "directly", api.RouteRelay: "by relay", api.RouteMember: "through a member", api.RouteNone: "no",
+}
+
 func memberRows(s api.Status) [][]string {
-	rows := [][]string{{"PLAYER", "NAME", "ROLE", "RTT", "PEER"}}
+	rows := [][]string{{"PLAYER", "NAME", "ROLE", "RTT", "REACHED", "PEER"}}
 	for _, m := range s.Members {
 		player, rtt := "-", fmt.Sprintf("%d ms", m.RTTMS)
 		if m.Player != nil {
@@ -103,7 +108,7 @@ func memberRows(s api.Status) [][]string {
 		if m.Liar {
 			role += ", proven to lie"
 		}
-		rows = append(rows, []string{player, m.Name, role, rtt, m.Peer})
+		rows = append(rows, []string{player, m.Name, role, rtt, cmp.Or(routeTexts[m.Route], "-"), m.Peer})
 	}
 	return rows
 }

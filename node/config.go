@@ -13,6 +13,7 @@ import (
 
 	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/consensus"
+	"github.com/thermocline/thermocline/internal/invite"
 	"github.com/thermocline/thermocline/internal/wire"
 	"github.com/thermocline/thermocline/sim"
 )
@@ -35,6 +36,16 @@ type Config struct {
 	// Bootstrap holds addresses of members, as their [Node.Addrs] gives them. One that answers is enough.
 	// Without any, the peer resumes the match in Data, or else founds one.
 	Bootstrap []string
+	// Invite is a member's [Node.Invite]. It adds to Bootstrap, and gives the secret unless Secret does.
+	Invite string
+	// Relays holds addresses of circuit relays through which others can reach this peer.
+	Relays []string
+
+	// Secret says who may join: at most 256 bytes, the same on every member. The default is the one in Data.
+	// Without that, a founder that can be reached from beyond loopback makes one up.
+	Secret string
+	// Open lets in anyone who can reach the peer.
+	Open bool
 
 	// Players is how many a founder gathers before tick 0. The default is 1.
 	Players int
@@ -97,6 +108,10 @@ func (c Config) check() error {
 		return badField("players", "%d is not from 1 to %d", c.Players, consensus.MaxMembers)
 	case c.Players == consensus.MaxMembers && c.Role == api.Witness:
 		return badField("players", "a match has at most %d members, and this witness is one of them", consensus.MaxMembers)
+	case len(c.Secret) > invite.MaxSecretBytes:
+		return badField("secret", "it has %d bytes, and at most %d fit", len(c.Secret), invite.MaxSecretBytes)
+	case c.Open && c.Secret != "":
+		return badField("open", "an open match has no secret; leave out one of the two")
 	case c.Delay < 0 || c.Delay > maxDelay:
 		return badField("delay", "%v is not from 0 to %v", c.Delay, maxDelay)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 // of members long gone. It is well short of the silence for which a member is evicted.
 const resumeJoinTimeout = 2 * time.Second
 
-func openMesh(config Config, kept journal.Contents, handler mesh.Handler) (*mesh.Mesh, error) {
+func openMesh(config Config, kept journal.Contents, secret string, handler mesh.Handler) (*mesh.Mesh, error) {
 	memory := memoryOf(kept)
 	if kept.Resume != nil { // it will not wait for them, so it keeps trying
 		memory.Peers = slices.Concat(memory.Peers, config.Bootstrap)
@@ -27,6 +28,9 @@ func openMesh(config Config, kept journal.Contents, handler mesh.Handler) (*mesh
 		Listen:     config.Listen,
 		Announce:   config.Announce,
 		Bootstrap:  config.Bootstrap,
+		Relays:     config.Relays,
+		Secret:     secret,
+		Game:       fmt.Sprintf("%s %s, protocol %d", config.Game.Name(), config.Game.Version(), wire.Version),
 		Memory:     memory,
 		Delay:      config.Delay,
 		Log:        config.Log,
@@ -34,6 +38,9 @@ func openMesh(config Config, kept journal.Contents, handler mesh.Handler) (*mesh
 		Transport:  config.transport,
 	})
 	if bad, ok := errors.AsType[*mesh.AddressError](err); ok {
+		if bad.List == "bootstrap" && config.Invite != "" && slices.Index(config.Bootstrap, bad.Address) == 0 {
+			bad.List = "invite"
+		}
 		return nil, badField(bad.List, "%q: %s", bad.Address, bad.Cause)
 	}
 	return network, err
@@ -61,7 +68,7 @@ func (n *Node) enter(ctx context.Context, config Config, kept journal.Contents, 
 			config.Log.Warn().Msg("the founder chooses the parameters and the number of players, so this peer's are ignored")
 		}
 		var err error
-		if entry.Contact, err = n.findContact(ctx, config, kept.Resume != nil); err != nil {
+		if entry.Contact, err = n.findContact(ctx, config, kept.Resume != nil && n.secret == kept.Secret); err != nil {
 			return nil, err
 		}
 	case kept.Resume != nil:
@@ -69,7 +76,7 @@ func (n *Node) enter(ctx context.Context, config Config, kept journal.Contents, 
 			config.Log.Info().Msg("the match that is resumed keeps its parameters and players")
 		}
 	case entry.Role == wire.Spectator:
-		return nil, badField("role", "a spectator cannot found a match: give it a member's address to join through")
+		return nil, badField("role", "a spectator cannot found a match: give it an invite, or a member's address")
 	default:
 		entry.Founding = &match.Founding{Params: params, Players: max(config.Players, 1)}
 		rand.Read(entry.Founding.Nonce[:])
@@ -86,6 +93,9 @@ func (n *Node) findContact(ctx context.Context, config Config, canResume bool) (
 	attempt, cancel := context.WithTimeout(ctx, resumeJoinTimeout)
 	defer cancel()
 	contact, err := n.mesh.Join(attempt)
+	if isRefusal(err) {
+		return wire.Key{}, err
+	}
 	if err != nil && ctx.Err() == nil {
 		config.Log.Warn().Msgf("no bootstrap address answered within %v, so this peer resumes the match in its journal", resumeJoinTimeout)
 	}

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,23 +19,22 @@ const inboxEvents = 1024
 type inbox struct {
 	events    chan match.Event
 	stopping  <-chan struct{}
-	openers   sync.Pool // certificates repeat beats, whose signatures need checking only once
+	opener    *wire.Opener
 	discarded atomic.Uint64
 	log       zerolog.Logger
 	rareLog   zerolog.Logger // for what another peer can cause at will
 }
 
 func newInbox(log zerolog.Logger, stopping <-chan struct{}) *inbox {
-	in := &inbox{events: make(chan match.Event, inboxEvents), stopping: stopping, log: log, rareLog: rarely(log)}
-	in.openers.New = func() any { return wire.NewOpener(wire.Ed25519Verifier{}) }
-	return in
+	return &inbox{
+		events: make(chan match.Event, inboxEvents), stopping: stopping,
+		opener: wire.NewOpener(wire.Ed25519Verifier{}), log: log, rareLog: rarely(log),
+	}
 }
 
 // Receive implements [mesh.Handler].
 func (in *inbox) Receive(from mesh.Key, data []byte) {
-	opener := in.openers.Get().(*wire.Opener)
-	packet, err := opener.Open(data)
-	in.openers.Put(opener)
+	packet, err := in.opener.Open(data)
 	if err != nil {
 		discarded := in.discarded.Add(1)
 		in.rareLog.Warn().Err(err).Stringer("from", from).Uint64("discarded", discarded).

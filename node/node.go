@@ -22,6 +22,7 @@ import (
 type Node struct {
 	game      *sim.Game
 	self      wire.Key
+	secret    string
 	delay     time.Duration
 	store     *store
 	mesh      *mesh.Mesh
@@ -42,6 +43,10 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
+	config, err := config.withInviteRead()
+	if err != nil {
+		return nil, err
+	}
 	params, err := config.params()
 	if err != nil {
 		return nil, err
@@ -54,14 +59,17 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	life, stop := context.WithCancel(context.Background())
 	n := &Node{
 		game: config.Game, self: wire.NewEd25519(kept.Key).Key(), delay: config.Delay, store: store,
-		stop: stop, stopping: life.Done(), done: make(chan struct{}),
+		secret: config.secret(kept), stop: stop, stopping: life.Done(), done: make(chan struct{}),
 	}
 	n.inbox = newInbox(config.Log, n.stopping)
-	if n.mesh, err = openMesh(config, kept, n.inbox); err != nil {
+	if n.mesh, err = openMesh(config, kept, n.secret, n.inbox); err != nil {
 		stop()
 		return nil, errors.Join(err, store.close(false))
 	}
 	m, err := n.enter(ctx, config, kept, params)
+	if err == nil {
+		err = n.keepSecret(config, kept)
+	}
 	if err != nil {
 		stop()
 		return nil, errors.Join(err, n.mesh.Close(), store.close(false))
@@ -128,7 +136,27 @@ func (n *Node) Status() api.Status {
 	if frame.beginning != n.agreement.newestBeginning() { // that engine is about to be replaced
 		layers = nil
 	}
-	return status.Compose(n.game, agreed, n.self, layers, frame.stats, peerID)
+	composed := status.Compose(n.game, agreed, n.self, layers, frame.stats, peerID)
+	composed.SentBytes = n.SentBytes()
+	for i, member := range agreed.Members {
+		composed.Members[i].Route = n.routeTo(member, agreed.Match != nil)
+	}
+	return composed
+}
+
+// routeTo also counts a member as reached through another when its beats come without any link to it.
+func (n *Node) routeTo(member match.Member, beating bool) api.Route {
+	switch route := n.mesh.Route(mesh.Key(member.Key)); {
+	case member.Key == n.self:
+		return api.RouteSelf
+	case route == mesh.Direct:
+		return api.RouteDirect
+	case route == mesh.Relayed:
+		return api.RouteRelay
+	case route == mesh.ThroughMember, beating && member.Silent < time.Second:
+		return api.RouteMember
+	}
+	return api.RouteNone
 }
 
 // Checkpoints returns the last 600 checkpoints, oldest first.
