@@ -21,7 +21,10 @@ type addresses struct {
 	announce   []ma.Multiaddr
 	bootstrap  []peer.AddrInfo
 	remembered []peer.AddrInfo
-	confined   bool // the user has named nothing but loopback
+	relays     []peer.AddrInfo
+	adopted    []peer.AddrInfo // the relays in other peers' addresses
+	simulated  bool            // by Config.Transport
+	confined   bool            // the user has named nothing but loopback
 }
 
 type listenAddr struct {
@@ -31,7 +34,7 @@ type listenAddr struct {
 }
 
 func parseAddresses(config Config, self peer.ID) (addresses, error) {
-	a := addresses{confined: true}
+	a := addresses{confined: true, simulated: config.Transport != nil}
 	for _, text := range config.Listen {
 		listen, err := parseListen(text)
 		if err != nil {
@@ -56,7 +59,13 @@ func parseAddresses(config Config, self peer.ID) (addresses, error) {
 		a.bootstrap = addPeerAddr(a.bootstrap, id, addr)
 		a.confined = a.confined && manet.IsIPLoopback(addr)
 	}
+	if err := a.parseRelays(config.Relays, self); err != nil {
+		return a, err
+	}
 	a.recall(config.Memory, self)
+	for _, contact := range a.remembered {
+		a.adoptRelaysOf(contact)
+	}
 	switch {
 	case len(a.listen) > 0:
 	case a.confined:
@@ -72,7 +81,7 @@ func parseAddresses(config Config, self peer.ID) (addresses, error) {
 
 // AddressError says what is wrong with one of a Config's addresses. It matches ErrBadAddress.
 type AddressError struct {
-	List    string // "listen", "announce" or "bootstrap"
+	List    string // "listen", "announce", "bootstrap" or "relay"
 	Address string
 	Cause   string
 }
@@ -97,7 +106,7 @@ func parseListen(text string) ([]listenAddr, error) {
 		return nil, err
 	case id != "":
 		return nil, errors.New("leave out the /p2p part, which comes from the peer's key")
-	case !isIP(addr):
+	case !isIP(addr) || isCircuit(addr):
 		return nil, errors.New("want one of this machine's IP addresses; a name can be announced")
 	}
 	return []listenAddr{{addr: addr}}, nil
@@ -170,7 +179,7 @@ func parseBootstrap(text string, self peer.ID) (ma.Multiaddr, peer.ID, error) {
 	return addr, id, err
 }
 
-// parseMultiaddr returns a QUIC or TCP address and the peer that it names, if any.
+// parseMultiaddr returns a QUIC, TCP or circuit address and the peer that it names, if any.
 func parseMultiaddr(text string) (ma.Multiaddr, peer.ID, error) {
 	if !strings.HasPrefix(text, "/") {
 		return nil, "", errors.New("want a multiaddr, which starts like /ip4/127.0.0.1/udp/4001/quic-v1")
@@ -190,6 +199,13 @@ func parseMultiaddr(text string) (ma.Multiaddr, peer.ID, error) {
 }
 
 func checkTransport(addr ma.Multiaddr) error {
+	if isCircuit(addr) {
+		relay := relayOf(addr)
+		if relay.ID == "" {
+			return errors.New("want /p2p/ID of the relay before /p2p-circuit")
+		}
+		addr = relay.Addrs[0]
+	}
 	isTCP := len(addr) == 2 && addr[1].Code() == ma.P_TCP
 	if (isTCP || isQUIC(addr)) && (isIP(addr) || isName(addr)) {
 		return nil
@@ -234,13 +250,24 @@ func addPeerAddr(peers []peer.AddrInfo, id peer.ID, addr ma.Multiaddr) []peer.Ad
 
 // ownAddrs returns this peer's addresses, those that reach farthest first.
 func (m *Mesh) ownAddrs() []ma.Multiaddr {
-	reach := func(addr ma.Multiaddr) int {
-		return slices.Index([]bool{ma.Contains(m.addrs.announce, addr), manet.IsPublicAddr(addr), !manet.IsIPLoopback(addr), true}, true)
+	return m.addrs.byReach(slices.Concat(m.host.Addrs(), m.circuitAddrs()))
+}
+
+// byReach sorts addrs: announced ones first, then by reach, direct before circuits, and QUIC before TCP.
+func (a *addresses) byReach(addrs []ma.Multiaddr) []ma.Multiaddr {
+	rank := func(addr ma.Multiaddr) int {
+		if ma.Contains(a.announce, addr) {
+			return 0
+		}
+		rank := 1 + 2*int(Internet-reachOf(addr))
+		if isCircuit(addr) {
+			rank++
+		}
+		return rank
 	}
-	addrs := slices.Clone(m.host.Addrs())
 	slices.SortFunc(addrs, func(a, b ma.Multiaddr) int {
 		// QUIC addresses have one component more than TCP ones.
-		return cmp.Or(reach(a)-reach(b), len(b)-len(a), strings.Compare(a.String(), b.String()))
+		return cmp.Or(rank(a)-rank(b), len(b)-len(a), strings.Compare(a.String(), b.String()))
 	})
 	return slices.CompactFunc(addrs, ma.Multiaddr.Equal)
 }

@@ -34,7 +34,7 @@ type Config struct {
 	// If it is empty, anyone who has none may.
 	Secret string
 
-	// Game names what is played, such as "arena 3", in at most 128 bytes.
+	// Game names what is played, such as "arena 3", in at most 160 bytes.
 	// Neighbours must name the same.
 	Game string
 
@@ -75,6 +75,8 @@ func (c Config) validate() error {
 		return fmt.Errorf("the private key has %d bytes, want %d", len(c.PrivateKey), ed25519.PrivateKeySize)
 	case c.Handler == nil:
 		return errors.New("the mesh needs a Handler")
+	case len(c.Game) > maxGameBytes:
+		return fmt.Errorf("the game's name has %d bytes, at most %d", len(c.Game), maxGameBytes)
 	case c.Delay < 0:
 		return fmt.Errorf("the delay %v is negative", c.Delay)
 	}

@@ -14,7 +14,7 @@ import (
 
 const (
 	maxAddrsPerPeer = 16
-	maxAddrBytes    = 320 // the longest DNS name fits
+	maxAddrBytes    = 360 // the longest DNS name fits, also in a circuit
 	// Repeating the list brings back a peer that was given up on.
 	retellInterval = 20 * time.Second
 )
@@ -50,13 +50,14 @@ func (m *Mesh) learnPeers(from *link, fromAddr ma.Multiaddr, body []byte) error 
 	if err != nil {
 		return fmt.Errorf("a list of peers is malformed: %w", err)
 	}
+	sameMachine := manet.IsIPLoopback(fromAddr) && (m.addrs.confined || !isCircuit(fromAddr))
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, p := range peers {
 		key, ok := keyOf(p.ID)
 		addrs := slices.DeleteFunc(p.Addrs, func(addr ma.Multiaddr) bool {
 			// Another machine's loopback is not ours.
-			return checkDialable(addr) != nil || (manet.IsIPLoopback(addr) && !manet.IsIPLoopback(fromAddr))
+			return checkDialable(addr) != nil || (manet.IsIPLoopback(addr) && !sameMachine)
 		})
 		switch {
 		case !ok || key == m.self || len(addrs) == 0:

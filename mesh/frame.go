@@ -14,6 +14,8 @@ import (
 // writes to. It carries frames: a varint length, a kind and a body.
 const linkProtocol = "/thermocline/link/1"
 
+var errMalformed = errors.New("a frame is malformed")
+
 type frameKind byte
 
 const (
@@ -39,11 +41,14 @@ func newFrameReader(r io.Reader) frameReader {
 // next returns a frame whose body the caller may keep.
 func (r frameReader) next() (frameKind, []byte, error) {
 	frame, err := r.messages.ReadMsg()
+	if errors.Is(err, msgio.ErrMsgTooLarge) {
+		return 0, nil, fmt.Errorf("%w: it is too large", errMalformed)
+	}
 	if err != nil {
 		return 0, nil, fmt.Errorf("read a frame: %w", err)
 	}
 	if len(frame) == 0 {
-		return 0, nil, errors.New("a frame has no kind")
+		return 0, nil, fmt.Errorf("%w: it has no kind", errMalformed)
 	}
 	return frameKind(frame[0]), frame[1:len(frame):len(frame)], nil
 }

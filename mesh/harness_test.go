@@ -19,7 +19,10 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-const oneWay = 10 * time.Millisecond
+const (
+	oneWay = 10 * time.Millisecond
+	never  = 24 * time.Hour // what a lost packet takes
+)
 
 // testNet is a simulated network in virtual time. It opens no socket.
 type testNet struct {
@@ -27,8 +30,9 @@ type testNet struct {
 	sim *simnet.Simnet
 
 	mu      sync.Mutex
-	down    map[int]bool    // ports whose packets are lost
-	targets map[string]bool // every IP address that a packet was sent to
+	down    map[int]bool         // ports whose packets are lost
+	targets map[string]bool      // every IP address that a packet was sent to
+	lag     func() time.Duration // if set, what a packet takes in place of oneWay
 }
 
 func simulate(t *testing.T, test func(*testing.T, *testNet)) {
@@ -48,7 +52,10 @@ func (n *testNet) latency(p *simnet.Packet) time.Duration {
 	defer n.mu.Unlock()
 	n.targets[to.IP.String()] = true
 	if n.down[from.Port] || n.down[to.Port] {
-		return 24 * time.Hour
+		return never
+	}
+	if n.lag != nil {
+		return n.lag()
 	}
 	return oneWay
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
 	"github.com/libp2p/go-libp2p/x/rate"
 	ma "github.com/multiformats/go-multiaddr"
+	"github.com/rs/zerolog"
 )
 
 // A whole match may sit behind one IP address, and libp2p would let in eight.
@@ -25,8 +26,8 @@ const (
 	connsPerIPPerSecond = 16
 )
 
-// newHost returns a libp2p host that does not listen yet.
-func newHost(config Config, addrs addresses, counter *traffic) (host.Host, error) {
+// newHost returns a libp2p host that does not listen yet. A relay has no door.
+func newHost(config Config, addrs addresses, counter *traffic, door *door) (host.Host, error) {
 	identity, err := crypto.UnmarshalEd25519PrivateKey(config.PrivateKey)
 	if err != nil {
 		return nil, err
@@ -34,6 +35,9 @@ func newHost(config Config, addrs addresses, counter *traffic) (host.Host, error
 	resources, err := newResourceManager()
 	if err != nil {
 		return nil, err
+	}
+	if door != nil {
+		resources = door.guard(resources)
 	}
 	options := []libp2p.Option{
 		libp2p.Identity(identity),
@@ -44,7 +48,6 @@ func newHost(config Config, addrs addresses, counter *traffic) (host.Host, error
 		libp2p.ConnectionManager(connmgr.NullConnMgr{}),
 		libp2p.BandwidthReporter(counter),
 		libp2p.DisableMetrics(),
-		libp2p.DisableRelay(),
 		libp2p.Ping(false),
 		// Redialling an absent peer must not convince libp2p that UDP or IPv6 is blocked.
 		libp2p.UDPBlackHoleSuccessCounter(nil),
@@ -55,6 +58,14 @@ func newHost(config Config, addrs addresses, counter *traffic) (host.Host, error
 	} else {
 		// With SO_REUSEPORT, two peers on one port would split its connections.
 		options = append(options, libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()))
+	}
+	if addrs.usesCircuits() {
+		options = append(options, libp2p.EnableRelay(), libp2p.SwarmOpts(swarm.WithDialRanker(rankDials)))
+	} else {
+		options = append(options, libp2p.DisableRelay())
+	}
+	if addrs.mapsPorts() {
+		options = append(options, libp2p.NATPortMap())
 	}
 	if addrs.confined {
 		options = append(options, libp2p.ConnectionGater(loopbackOnly{}), libp2p.MultiaddrResolver(loopbackOnly{}))
@@ -67,6 +78,22 @@ func newHost(config Config, addrs addresses, counter *traffic) (host.Host, error
 		return nil, errors.Join(err, resources.Close())
 	}
 	return h, nil
+}
+
+// mapsPorts reports whether the router should be asked to forward this peer's ports.
+func (a *addresses) mapsPorts() bool {
+	return !a.simulated && slices.ContainsFunc(a.listen, func(l listenAddr) bool { return reachOf(l.addr) != ThisMachine })
+}
+
+// rankDials gives direct addresses a short head start. libp2p would give a LAN's none,
+// and others half a second, which a member that has lost its link cannot spare.
+func rankDials(addrs []ma.Multiaddr) []network.AddrDelay {
+	const headStart = 100 * time.Millisecond
+	circuits := swarm.DefaultDialRanker(ma.FilterAddrs(addrs, isCircuit))
+	for i := range circuits {
+		circuits[i].Delay += headStart
+	}
+	return append(swarm.DefaultDialRanker(slices.DeleteFunc(slices.Clone(addrs), isCircuit)), circuits...)
 }
 
 func newResourceManager() (network.ResourceManager, error) {
@@ -88,16 +115,17 @@ func newResourceManager() (network.ResourceManager, error) {
 	)
 }
 
-// listen opens the addresses one by one: libp2p is content if any of them opens.
-func (m *Mesh) listen() error {
-	addrs := m.addrs.listen
+func (m *Mesh) listen() error { return listenOn(m.host, m.addrs.listen, m.log) }
+
+// listenOn opens the addresses one by one: libp2p is content if any of them opens.
+func listenOn(h host.Host, addrs []listenAddr, log zerolog.Logger) error {
 	for i, l := range addrs {
 		if slices.ContainsFunc(addrs[:i], func(earlier listenAddr) bool { return earlier.addr.Equal(l.addr) }) {
 			continue
 		}
-		err := swarmOf(m.host).AddListenAddr(l.addr)
-		if err != nil && l.remembered && swarmOf(m.host).AddListenAddr(onFreePort(l.addr)) == nil {
-			m.log.Warn().Stringer("address", l.addr).Err(rootCause(err)).Msg("cannot listen where this peer did before, so its address has changed")
+		err := swarmOf(h).AddListenAddr(l.addr)
+		if err != nil && l.remembered && swarmOf(h).AddListenAddr(onFreePort(l.addr)) == nil {
+			log.Warn().Stringer("address", l.addr).Err(rootCause(err)).Msg("cannot listen where this peer did before, so its address has changed")
 		} else if err != nil && !l.optional {
 			return fmt.Errorf("cannot listen on %s: %w; choose another address or port", l.addr, rootCause(err))
 		}

@@ -20,11 +20,11 @@ import (
 
 const joinTimeout = 8 * time.Second
 
-var errNotAMember = errors.New("what answers there does not speak " + linkProtocol)
-
 // Join dials all Bootstrap addresses at once and returns the first peer that
 // answers. The mesh then finds and connects to the others by itself. If none
 // answers within eight seconds, the error names each address and its cause.
+// If one refuses, and no other admits this peer, the error wraps [ErrWrongSecret]
+// or one of its kind.
 func (m *Mesh) Join(ctx context.Context) (Key, error) {
 	if len(m.addrs.bootstrap) == 0 {
 		return Key{}, fmt.Errorf("%w: there is no bootstrap address to join through", ErrBadAddress)
@@ -37,12 +37,16 @@ func (m *Mesh) Join(ctx context.Context) (Key, error) {
 	defer cancel()
 
 	answered := make(chan Key, len(m.addrs.bootstrap))
+	refused := make(chan error, len(m.addrs.bootstrap))
 	failures := make([]string, len(m.addrs.bootstrap))
 	for i, contact := range m.addrs.bootstrap {
 		dials.Go(func() {
 			key, _ := keyOf(contact.ID)
 			if err := m.greet(attempt, key, contact); err != nil {
 				failures[i] = describeFailure(contact, err)
+				if isRefusal(err) {
+					refused <- fmt.Errorf("refused by %s: %w", contact.ID, err)
+				}
 				return
 			}
 			answered <- key
@@ -53,6 +57,8 @@ func (m *Mesh) Join(ctx context.Context) (Key, error) {
 	switch {
 	case len(answered) > 0:
 		return <-answered, nil
+	case len(refused) > 0:
+		return Key{}, <-refused
 	case ctx.Err() != nil:
 		return Key{}, ctx.Err()
 	case m.closing.Load():
@@ -67,11 +73,6 @@ func (m *Mesh) greet(ctx context.Context, key Key, contact peer.AddrInfo) error 
 	m.host.Peerstore().AddAddrs(contact.ID, contact.Addrs, peerstore.PermanentAddrTTL)
 	if err := m.dial(ctx, contact); err != nil {
 		return err
-	}
-	// An empty list means only that the contact has not sent it yet.
-	if all, _ := m.host.Peerstore().GetProtocols(contact.ID); len(all) > 0 && !slices.Contains(all, linkProtocol) {
-		m.hangUp(contact.ID)
-		return errNotAMember
 	}
 	m.mu.Lock()
 	l := m.ensureLink(key)
@@ -89,11 +90,21 @@ func (m *Mesh) greet(ctx context.Context, key Key, contact peer.AddrInfo) error 
 	}
 }
 
-// dial connects to a peer unless it is connected already.
+// dial connects to a peer and has the two admit each other, unless that is done already.
 func (m *Mesh) dial(ctx context.Context, to peer.AddrInfo) error {
 	// The swarm would refuse for seconds to minutes after a failure.
 	swarmOf(m.host).Backoff().Clear(to.ID)
-	return m.host.Connect(network.WithDialPeerTimeout(ctx, dialTimeout), to)
+	m.host.Peerstore().AddAddrs(to.ID, to.Addrs, peerstore.TempAddrTTL)
+	earlier := m.host.Network().ConnsToPeer(to.ID)
+	conn, err := m.host.Network().DialPeer(network.WithDialPeerTimeout(ctx, dialTimeout), to.ID)
+	if err != nil {
+		return err
+	}
+	// At the end of a new connection may be a peer that has restarted, and forgotten this one.
+	if slices.Contains(earlier, conn) && m.door.admitted(to.ID) {
+		return nil
+	}
+	return m.knock(ctx, conn)
 }
 
 // describeFailure names each of contact's addresses, and why it failed.

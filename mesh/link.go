@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
@@ -28,6 +29,9 @@ type link struct {
 	greeted chan struct{} // closed once the peer has told whom it knows
 	frames  chan []byte
 	budget  byteBudget
+
+	lossy     atomic.Bool // its connection is losing packets
+	datagrams chan []byte
 
 	// Guarded by Mesh.mu.
 	inbound         network.Stream     // the link is up while this is set
@@ -111,6 +115,7 @@ func (m *Mesh) ensureLink(key Key) *link {
 		greeted:   make(chan struct{}),
 		frames:    make(chan []byte, sendQueueFrames),
 		budget:    byteBudget{limit: sendQueueBytes},
+		datagrams: make(chan []byte, datagramQueue),
 		downSince: time.Now(),
 	}
 	l.ctx, l.cancel = context.WithCancel(m.ctx)

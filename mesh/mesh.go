@@ -12,6 +12,7 @@ import (
 
 	pubsub "github.com/libp2p/go-libp2p-pubsub"
 	"github.com/libp2p/go-libp2p/core/host"
+	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/rs/zerolog"
 )
 
@@ -58,6 +59,12 @@ type Mesh struct {
 	outgoing *delayLine
 	incoming *delayLine
 	traffic  traffic
+	nat      natState
+	latest   latest // only outgoing's goroutine touches it
+
+	credentials credentials
+	door        *door
+	senders     senders
 
 	ctx        context.Context // ends all that the mesh runs
 	cancel     context.CancelFunc
@@ -95,9 +102,12 @@ func Open(config Config) (*Mesh, error) {
 		outgoing:   newDelayLine(config.Delay),
 		incoming:   newDelayLine(config.Delay),
 		releaseLog: captureLibraryLogs(config.Log),
+		senders:    senders{byID: make(map[peer.ID]*sender)},
 		links:      make(map[Key]*link),
 	}
-	if m.host, err = newHost(config, addrs, &m.traffic); err != nil {
+	m.traffic.rareLog = rarely(config.Log)
+	m.credentials, m.door = newCredentials(self, config.Secret, config.Game), newDoor(&m.traffic)
+	if m.host, err = newHost(config, addrs, &m.traffic, m.door); err != nil {
 		m.releaseLog()
 		return nil, fmt.Errorf("start libp2p: %w", err)
 	}
@@ -111,6 +121,8 @@ func Open(config Config) (*Mesh, error) {
 
 // start listens last, so that the first peer to connect finds every protocol.
 func (m *Mesh) start() error {
+	m.door.watch(m.host.Network())
+	m.host.SetStreamHandler(doorProtocol, m.answerKnock)
 	if err := m.joinTopic(); err != nil {
 		return fmt.Errorf("start pubsub: %w", err)
 	}
@@ -119,6 +131,9 @@ func (m *Mesh) start() error {
 	m.tasks.Go(m.watchLinks)
 	m.host.SetStreamHandler(linkProtocol, m.readStream)
 	if err := m.listen(); err != nil {
+		return err
+	}
+	if err := m.startNAT(); err != nil {
 		return err
 	}
 	m.dialRemembered()
@@ -182,12 +197,24 @@ func (m *Mesh) queued(ok bool) error {
 }
 
 // deliver hands a neighbour's message to the handler, now or after the delay.
-func (m *Mesh) deliver(from Key, data []byte) {
+func (m *Mesh) deliver(from *sender, data []byte) {
 	if m.delay == 0 {
-		m.handler.Receive(from, data)
+		m.handler.Receive(from.key, data)
 		return
 	}
-	m.traffic.countDropUnless(m.incoming.addMessage(len(data), func() { m.handler.Receive(from, data) }))
+	held, share := &from.held, m.incoming.share(len(data))
+	if !held.take(share) {
+		m.traffic.discard(from.id, 1, "too much of what it sent is being delayed")
+		return
+	}
+	added := m.incoming.addMessage(len(data), func() {
+		held.release(share)
+		m.handler.Receive(from.key, data)
+	})
+	if !added {
+		held.release(share)
+		m.traffic.dropped.Add(1)
+	}
 }
 
 // Close gives the neighbours half a second to take what Send has queued, tells

@@ -3,8 +3,10 @@ package mesh
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	pubsub "github.com/libp2p/go-libp2p-pubsub"
@@ -27,7 +29,7 @@ func (m *Mesh) joinTopic() error {
 	params.D, params.Dlo, params.Dhi, params.Dout, params.Dscore, params.Dlazy = 0, 0, 0, 0, 0, 0
 	params.GossipFactor = 0
 	params.Connectors = 0
-	router, err := pubsub.NewGossipSub(m.ctx, m.host,
+	router, err := pubsub.NewGossipSub(m.ctx, pacedHost{m.host, m.ctx},
 		pubsub.WithGossipSubParams(params),
 		pubsub.WithFloodPublish(true),
 		pubsub.WithMessageSignaturePolicy(pubsub.StrictNoSign),
@@ -39,7 +41,7 @@ func (m *Mesh) joinTopic() error {
 		pubsub.WithValidateQueueSize(pubsubQueueIn),
 		pubsub.WithValidateWorkers(1), // more would reorder a neighbour's messages
 		pubsub.WithSubscriptionFilter(pubsub.NewAllowlistSubscriptionFilter(topicName)),
-		pubsub.WithAppSpecificRpcInspector(relistPublisher),
+		pubsub.WithAppSpecificRpcInspector(m.inspect),
 		pubsub.WithRawTracer(dropTracer{&m.traffic}),
 		pubsub.WithLogger(slog.New(newLibraryHandler(m.ctx, m.log)).With("logger", "pubsub")),
 	)
@@ -64,14 +66,29 @@ func contentID(message *pb.Message) string {
 
 var subscription = []*pb.RPC_SubOpts{{Topicid: new(topicName), Subscribe: new(true)}}
 
+var errOverLimit = errors.New("the neighbour is over its limit")
+
+// inspect discards what a neighbour publishes over its limit, before it can take the others' place in pubsub's
+// queue or fill its memory of messages seen.
+func (m *Mesh) inspect(from peer.ID, rpc *pubsub.RPC) error {
+	if len(rpc.Publish) == 0 {
+		return nil
+	}
+	if !m.senderOf(from).published.AllowN(time.Now(), len(rpc.Publish)) {
+		m.traffic.discard(from, len(rpc.Publish), "it publishes too fast")
+		return errOverLimit
+	}
+	relistPublisher(rpc)
+	return nil
+}
+
 // relistPublisher takes publishing as subscribing. Pubsub drops a peer from the
 // topic when an old stream to it closes, even if it has subscribed on a new one,
 // and the peer has no cause to subscribe again.
-func relistPublisher(_ peer.ID, rpc *pubsub.RPC) error {
-	if len(rpc.Publish) > 0 && len(rpc.Subscriptions) == 0 {
+func relistPublisher(rpc *pubsub.RPC) {
+	if len(rpc.Subscriptions) == 0 {
 		rpc.Subscriptions = subscription
 	}
-	return nil
 }
 
 // receivePublished delivers a neighbour's message, and keeps pubsub from passing it on.
@@ -79,14 +96,13 @@ func (m *Mesh) receivePublished(_ context.Context, from peer.ID, message *pubsub
 	if from == m.host.ID() {
 		return pubsub.ValidationAccept
 	}
-	key, ok := keyOf(from)
-	if !ok || len(message.Data) > MaxPublishBytes {
-		m.traffic.dropped.Add(1)
+	if len(message.Data) > MaxPublishBytes {
+		m.traffic.discard(from, 1, "it published too large a message")
 		return pubsub.ValidationReject
 	}
 	if m.enter() {
 		defer m.tasks.Done()
-		m.deliver(key, message.Data)
+		m.deliverOnce(m.senderOf(from), message.Data)
 	}
 	return pubsub.ValidationIgnore
 }
@@ -99,10 +115,16 @@ func (m *Mesh) publish(data []byte) {
 	if subscribed { // else publishing by pubsub would be taken for subscribing
 		listed = m.topic.ListPeers()
 	}
+	m.latest.add(data)
+	datagram := sync.OnceValue(m.latest.datagram)
 	m.mu.Lock()
 	for _, l := range m.links {
-		if l.usable() && !l.unsubscribed && !slices.Contains(listed, l.id) {
+		switch {
+		case !l.usable() || l.unsubscribed:
+		case !slices.Contains(listed, l.id):
 			m.traffic.countDropUnless(l.enqueue(newFrame(frameData, data)))
+		case l.lossy.Load() && datagram() != nil:
+			l.offerDatagram(datagram())
 		}
 	}
 	m.mu.Unlock()

@@ -59,6 +59,9 @@ func (d *delayLine) addMessage(bytes int, do func()) bool {
 	return len(d.actions) < cap(d.actions)-lineEvents && d.add(bytes, do)
 }
 
+// share returns how much of the line a message takes, in bytes: even an empty one takes a place.
+func (d *delayLine) share(bytes int) int { return max(bytes, lineBytes/(cap(d.actions)-lineEvents)) }
+
 // addEvent is addMessage for news of a link, which a flood must not crowd out.
 func (d *delayLine) addEvent(do func()) bool { return d.add(0, do) }
 

@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -8,8 +9,8 @@ import (
 	"github.com/libp2p/go-libp2p/core/network"
 )
 
-// silenceTimeout is six missed keepalives. QUIC alone would wait half a minute.
-const silenceTimeout = 3 * time.Second
+// silenceTimeout is four missed keepalives. QUIC alone would wait half a minute.
+const silenceTimeout = 2 * time.Second
 
 var errGoodbye = errors.New("the peer said goodbye")
 
@@ -36,7 +37,13 @@ func (m *Mesh) readStream(stream network.Stream) {
 		}
 		_ = replaced.Reset()
 	}
+	reading, stopReading := context.WithCancel(l.ctx)
+	defer stopReading()
+	m.tasks.Go(func() { m.readDatagrams(reading, m.senderOf(l.id), conn) })
 	err := m.readFrames(l, stream)
+	if errors.Is(err, errMalformed) {
+		m.traffic.discard(l.id, 1, err.Error())
+	}
 	m.log.Debug().Stringer("neighbour", key).Err(err).Msg("link closed")
 	left := errors.Is(err, errGoodbye)
 	if m.detach(l, stream, left) && (left || isTimeout(err)) {
@@ -76,25 +83,29 @@ func (m *Mesh) detach(l *link, stream network.Stream, left bool) bool {
 }
 
 func (m *Mesh) readFrames(l *link, stream network.Stream) error {
+	from := m.senderOf(l.id)
 	frames := newFrameReader(impatientReader{stream})
 	for {
 		kind, body, err := frames.next()
 		if err != nil {
 			return err
 		}
+		if err := from.awaitFrame(l.ctx, kind, len(body)); err != nil {
+			return err
+		}
 		switch kind {
 		case frameData:
-			m.deliver(l.key, body)
+			m.deliver(from, body)
 		case framePeers:
 			if err := m.learnPeers(l, stream.Conn().RemoteMultiaddr(), body); err != nil {
-				return err
+				return fmt.Errorf("%w: %w", errMalformed, err)
 			}
 		case frameKeepalive, frameUnsubscribed:
 			m.noteSubscription(l, kind == frameKeepalive)
 		case frameGoodbye:
 			return errGoodbye
 		default:
-			return fmt.Errorf("a frame has the unknown kind %d", kind)
+			return fmt.Errorf("%w: its kind is %d", errMalformed, kind)
 		}
 	}
 }

@@ -6,8 +6,10 @@ import (
 
 	pubsub "github.com/libp2p/go-libp2p-pubsub"
 	"github.com/libp2p/go-libp2p/core/metrics"
+	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
+	"github.com/rs/zerolog"
 )
 
 // Stats counts traffic since Open.
@@ -16,14 +18,24 @@ type Stats struct {
 	// framing included, but not the headers of QUIC, TCP or IP.
 	SentBytes, ReceivedBytes uint64
 
-	// DroppedMessages counts those that found a queue full, waited for a link
-	// that did not come up, or were published by a neighbour over the limit.
+	// DroppedMessages counts those that found a queue full, or waited for a link
+	// that did not come up.
 	DroppedMessages uint64
+
+	// Discarded counts the messages and streams of other peers that were malformed or over a limit.
+	Discarded uint64
+
+	// RefusedConnections counts those that failed the handshake, did not make it in time, or were too many.
+	RefusedConnections uint64
+
+	// SentDatagrams counts those sent on links that were losing packets.
+	SentDatagrams uint64
 }
 
 // Stats returns the counters.
 func (m *Mesh) Stats() Stats {
-	return Stats{m.traffic.sent.Load(), m.traffic.received.Load(), m.traffic.dropped.Load()}
+	t := &m.traffic
+	return Stats{t.sent.Load(), t.received.Load(), t.dropped.Load(), t.discarded.Load(), t.refused.Load(), t.datagrams.Load()}
 }
 
 // traffic holds the counters. It stands in for libp2p's bandwidth counter,
@@ -33,6 +45,25 @@ type traffic struct {
 	sent             atomic.Uint64
 	received         atomic.Uint64
 	dropped          atomic.Uint64
+	discarded        atomic.Uint64
+	refused          atomic.Uint64
+	datagrams        atomic.Uint64
+	rareLog          zerolog.Logger // for what another peer can cause at will
+}
+
+// rarely returns a log that drops all but three lines in ten seconds.
+func rarely(log zerolog.Logger) zerolog.Logger {
+	return log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 10 * time.Second})
+}
+
+func (t *traffic) discard(from peer.ID, count int, cause string) {
+	total := t.discarded.Add(uint64(count))
+	t.rareLog.Warn().Stringer("from", from).Str("cause", cause).Uint64("discarded", total).Msg("discarded what a peer sent")
+}
+
+func (t *traffic) refuse(conn network.Conn, cause string) {
+	total := t.refused.Add(1)
+	t.rareLog.Warn().Stringer("from", conn.RemoteMultiaddr()).Str("cause", cause).Uint64("refused", total).Msg("refused a connection")
 }
 
 func (t *traffic) countDropUnless(ok bool) {

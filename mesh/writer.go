@@ -82,6 +82,7 @@ func (m *Mesh) writeStream(l *link, stream network.Stream) error {
 		_, err := stream.Read(make([]byte, 1))
 		cancel(errors.Join(errors.New("the stream ended"), err))
 	})
+	m.tasks.Go(func() { m.writeDatagrams(ctx, l, stream.Conn()) })
 	keepalive := time.NewTicker(keepaliveInterval)
 	defer keepalive.Stop()
 

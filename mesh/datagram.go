@@ -1,0 +1,171 @@
+package mesh
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"hash/maphash"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/libp2p/go-libp2p/core/network"
+	"github.com/quic-go/quic-go"
+)
+
+// A stream stalls for a round trip or more at each lost packet. A link that is losing packets therefore also gets
+// what is published as datagrams, each of which repeats the messages before it.
+const (
+	datagramMessages = 3
+	maxDatagramBytes = 1200 // fits the smallest packet that QUIC allows
+	datagramQueue    = 4
+	maxRepeatAge     = time.Second
+
+	lossCheckInterval = 100 * time.Millisecond
+	lossWindow        = 5 * time.Second // two losses within it start the datagrams
+	lossMemory        = 10 * time.Second
+)
+
+// lossGauge tells a link that is losing packets from one that lost one.
+type lossGauge struct {
+	lost       uint64
+	lastLoss   time.Time
+	lossyUntil time.Time
+}
+
+// lossy takes QUIC's count of lost packets, which falls when one turns out to have been late.
+func (g *lossGauge) lossy(now time.Time, lost uint64) bool {
+	if lost > g.lost {
+		if lost > g.lost+1 || now.Sub(g.lastLoss) < lossWindow {
+			g.lossyUntil = now.Add(lossMemory)
+		}
+		g.lastLoss = now
+	}
+	g.lost = lost
+	return now.Before(g.lossyUntil)
+}
+
+// latest holds the last messages published, oldest first.
+type latest struct {
+	messages [][]byte
+	at       time.Time
+}
+
+func (l *latest) add(message []byte) {
+	if time.Since(l.at) > maxRepeatAge {
+		l.messages = nil
+	}
+	l.messages = append(l.messages[max(0, len(l.messages)+1-datagramMessages):], message)
+	l.at = time.Now()
+}
+
+// datagram returns as many of the newest messages as fit, each after its varint length, or nil if none does.
+func (l *latest) datagram() (datagram []byte) {
+	for _, message := range slices.Backward(l.messages) {
+		length := binary.AppendUvarint(nil, uint64(len(message)))
+		if len(length)+len(message)+len(datagram) > maxDatagramBytes {
+			break
+		}
+		datagram = slices.Concat(length, message, datagram)
+	}
+	return datagram
+}
+
+func decodeDatagram(datagram []byte) (messages [][]byte, err error) {
+	for len(datagram) > 0 {
+		size, n := binary.Uvarint(datagram)
+		if n <= 0 || size > uint64(len(datagram)-n) || len(messages) == datagramMessages {
+			return nil, errors.New("a datagram is malformed")
+		}
+		end := n + int(size)
+		messages, datagram = append(messages, datagram[n:end:end]), datagram[end:]
+	}
+	return messages, nil
+}
+
+// offerDatagram never waits: a datagram that would be late is worth nothing.
+func (l *link) offerDatagram(datagram []byte) {
+	select {
+	case l.datagrams <- datagram:
+	default:
+	}
+}
+
+// writeDatagrams serves a link while conn is losing packets. TCP and circuits have no datagrams.
+func (m *Mesh) writeDatagrams(ctx context.Context, l *link, conn network.Conn) {
+	var raw *quic.Conn
+	if !conn.As(&raw) {
+		return
+	}
+	defer l.lossy.Store(false)
+	check := time.NewTicker(lossCheckInterval)
+	defer check.Stop()
+	var gauge lossGauge
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-check.C:
+			lossy := gauge.lossy(time.Now(), raw.ConnectionStats().PacketsLost)
+			if l.lossy.Swap(lossy) != lossy {
+				m.log.Debug().Stringer("neighbour", l.key).Bool("losing_packets", lossy).Msg("link has changed")
+			}
+		case datagram := <-l.datagrams:
+			if raw.SendDatagram(datagram) == nil {
+				m.traffic.datagrams.Add(1)
+				m.traffic.sent.Add(uint64(len(datagram)))
+			}
+		}
+	}
+}
+
+// readDatagrams is started only for an admitted peer. QUIC drops a stranger's once 128 are waiting.
+func (m *Mesh) readDatagrams(ctx context.Context, from *sender, conn network.Conn) {
+	var raw *quic.Conn
+	if !conn.As(&raw) {
+		return
+	}
+	for {
+		datagram, err := raw.ReceiveDatagram(ctx)
+		if err != nil {
+			return
+		}
+		m.traffic.received.Add(uint64(len(datagram)))
+		if !from.datagrams.Allow() {
+			m.traffic.discard(from.id, 1, "it sends too many datagrams")
+			continue
+		}
+		messages, err := decodeDatagram(datagram)
+		if err != nil {
+			m.traffic.discard(from.id, 1, err.Error())
+		}
+		for _, message := range messages {
+			m.deliverOnce(from, message)
+		}
+	}
+}
+
+// arrivals remembers what a neighbour lately published, since it may come by pubsub and in three datagrams.
+type arrivals struct {
+	mu     sync.Mutex
+	seed   maphash.Seed
+	hashes [256]uint64
+	times  [256]time.Time
+	next   uint8
+}
+
+// deliverOnce holds the lock while it delivers, so that the two carriers keep each other's order.
+func (m *Mesh) deliverOnce(from *sender, message []byte) {
+	a := &from.arrivals
+	hash := maphash.Bytes(a.seed, message)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for i, earlier := range &a.hashes {
+		if earlier == hash && time.Since(a.times[i]) < seenTTL {
+			return
+		}
+	}
+	a.hashes[a.next], a.times[a.next] = hash, time.Now()
+	a.next++
+	m.deliver(from, message)
+}
