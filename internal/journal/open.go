@@ -72,11 +72,12 @@ func (o *opening) readKeyAndLogs() error {
 	if err == nil {
 		err = o.readWorld()
 	}
-	if errors.Is(err, record.ErrNewer) {
+	switch {
+	case errors.Is(err, record.ErrNewer):
 		return fmt.Errorf("%w; run the newer program", err)
-	} else if errors.Is(err, record.ErrDamaged) || errors.Is(err, record.ErrCut) || errors.Is(err, errNoPledges) {
+	case errors.Is(err, record.ErrDamaged), errors.Is(err, record.ErrCut), errors.Is(err, errNoPledges):
 		return fmt.Errorf("%w; remove %s to start as a new player", err, o.disk.Path(keyFile.Name))
-	} else if err != nil {
+	case err != nil:
 		return err
 	}
 	// Written anew, the pledges lose a cut end, and are synced even if the last process died before it synced them.
