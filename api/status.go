@@ -61,10 +61,13 @@ type Status struct {
 	Inputs     Inputs          `json:"inputs"`
 	Surfacings Surfacings      `json:"surfacings"`
 	FinalityMS Finality        `json:"finality_ms"`
-	PausedMS   int64           `json:"paused_ms"`            // how long the lack of a quorum has held the clock
-	Desyncs    uint64          `json:"desyncs"`              // divergences from a certified checkpoint
-	Discarded  uint64          `json:"discarded"`            // malformed or forged messages from other peers
-	SentBytes  uint64          `json:"sent_bytes,omitempty"` // to other peers, without the headers of QUIC, TCP and IP
+	PausedMS   int64           `json:"paused_ms"` // how long the lack of a quorum has held the clock
+	Desyncs    uint64          `json:"desyncs"`   // divergences from a certified checkpoint
+	Discarded  uint64          `json:"discarded"` // messages that were malformed, forged or over a limit
+
+	// These two are left out while they are zero, as they are in a simulation.
+	Refused   uint64 `json:"refused,omitempty"`    // connections that were not admitted
+	SentBytes uint64 `json:"sent_bytes,omitempty"` // to other peers, without the headers of QUIC, TCP and IP
 }
 
 // Layer is one layer of the world and the tick at which it stands.

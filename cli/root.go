@@ -22,6 +22,7 @@ func (a *app) commands() []*cobra.Command {
 		a.statusCommand(),
 		a.simulateCommand(),
 		a.replayCommand(),
+		a.relayCommand(),
 	}
 }
 

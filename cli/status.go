@@ -77,6 +77,7 @@ func overviewRows(s api.Status) [][]string {
 		{"Paused", (time.Duration(s.PausedMS) * time.Millisecond).String()},
 		{"Desyncs", fmt.Sprint(s.Desyncs)},
 		{"Discarded", fmt.Sprint(s.Discarded)},
+		{"Refused", fmt.Sprint(s.Refused)},
 	}...)
 }
 

@@ -14,7 +14,8 @@
 //   - Agreement never waits for the world, so a heavy frame never delays a vote.
 //   - Snapshots are packed, checked and dumped on goroutines of their own, so neither of the two waits for that.
 //   - With a journal, no beat leaves before it is on the disk.
-//   - Only a packet whose signature holds reaches the match.
+//   - Only a packet whose signature holds reaches the match, and each neighbour has a budget of checks.
+//   - The secret reaches only the mesh, the journal and [Node.Invite].
 //   - The world has every input that was stamped before the tick to which it advances.
 //   - The match goes on whether or not anyone calls the Node, and memory does not grow with its length.
 package node

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 // inboxEvents is over a second of beats from sixteen members. A full inbox holds up the mesh's readers.
 const inboxEvents = 1024
 
+var errTooManyChecks = errors.New("its sender has sent too many signatures")
+
 // inbox turns what the mesh hears into events for the match. The mesh calls it from many goroutines, so
 // signatures are checked in parallel, and not on the goroutine that votes.
 type inbox struct {
@@ -23,25 +26,41 @@ type inbox struct {
 	discarded atomic.Uint64
 	log       zerolog.Logger
 	rareLog   zerolog.Logger // for what another peer can cause at will
+
+	// They are apart so that a member that helps this peer catch up is still heard.
+	beatChecks, repairChecks *checkBudget
 }
 
 func newInbox(log zerolog.Logger, stopping <-chan struct{}) *inbox {
 	return &inbox{
 		events: make(chan match.Event, inboxEvents), stopping: stopping,
 		opener: wire.NewOpener(wire.Ed25519Verifier{}), log: log, rareLog: rarely(log),
+		beatChecks: newCheckBudget(beatChecksPerSecond), repairChecks: newCheckBudget(repairChecksPerSecond),
 	}
 }
 
 // Receive implements [mesh.Handler].
 func (in *inbox) Receive(from mesh.Key, data []byte) {
-	packet, err := in.opener.Open(data)
+	budget, now := in.repairChecks, time.Now()
+	if wire.ClaimsToBeBeat(data) {
+		budget = in.beatChecks
+	}
+	if budget.spent(from, now) {
+		in.discard(from, errTooManyChecks)
+		return
+	}
+	packet, checks, err := in.opener.OpenCounting(data)
+	budget.charge(from, now, checks)
 	if err != nil {
-		discarded := in.discarded.Add(1)
-		in.rareLog.Warn().Err(err).Stringer("from", from).Uint64("discarded", discarded).
-			Msg("discarded a malformed or forged message")
+		in.discard(from, err)
 		return
 	}
 	in.put(match.Received{From: wire.Key(from), Packet: packet})
+}
+
+func (in *inbox) discard(from mesh.Key, cause error) {
+	total := in.discarded.Add(1)
+	in.rareLog.Warn().Err(cause).Stringer("from", from).Uint64("discarded", total).Msg("discarded a message")
 }
 
 // Connected implements [mesh.Handler].

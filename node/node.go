@@ -131,13 +131,14 @@ func (n *Node) SentBytes() uint64 { return n.mesh.Stats().SentBytes }
 func (n *Node) Status() api.Status {
 	frame := n.world.lastFrame()
 	agreed := n.agreement.status()
-	agreed.Discarded += n.inbox.discarded.Load()
+	traffic := n.mesh.Stats()
+	agreed.Discarded += n.inbox.discarded.Load() + traffic.Discarded
 	layers := frame.layers
 	if frame.beginning != n.agreement.newestBeginning() { // that engine is about to be replaced
 		layers = nil
 	}
 	composed := status.Compose(n.game, agreed, n.self, layers, frame.stats, peerID)
-	composed.SentBytes = n.SentBytes()
+	composed.Refused, composed.SentBytes = traffic.RefusedConnections, traffic.SentBytes
 	for i, member := range agreed.Members {
 		composed.Members[i].Route = n.routeTo(member, agreed.Match != nil)
 	}

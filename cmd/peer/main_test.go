@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/mesh"
 )
 
 // patience only ends a test that hangs. Nothing here depends on how fast the machine is.
@@ -97,8 +98,16 @@ func (p *process) checkpoints(t *testing.T, count int) []api.Checkpoint {
 func TestSeparateProcessesPlayAgreeAndLeaveOnASignal(t *testing.T) {
 	script := filepath.Join(t.TempDir(), "move.jsonl")
 	must(t, os.WriteFile(script, []byte(`{"at":"0s","input":{"move":[1,0],"fire":[0,1]}}`), 0o600))
-	ann := run(t, "--players", "2", "--name", "ann")
-	bob := run(t, "--bootstrap", ann.ready.Addrs[0], "--name", "bob")
+	ann := run(t, "--players", "2", "--name", "ann", "--secret", "sesame")
+	bob := run(t, "--invite", ann.ready.Invite, "--name", "bob")
+	for said, flags := range map[string][]string{
+		mesh.ErrWrongSecret.Error(): {"--invite", ann.ready.Invite, "--secret", "barley"},
+		mesh.ErrNoSecret.Error():    {"--bootstrap", ann.ready.Addrs[0]},
+	} {
+		stranger := peer(t, append([]string{"run", "--api", "127.0.0.1:0"}, flags...)...)
+		must(t, stranger.Start())
+		stranger.expectExit(t, 1, said)
+	}
 
 	var tally api.Tally
 	peer(t, "bot", "--json", "--api", bob.ready.API, "--script", script).result(t, &tally)
@@ -107,7 +116,7 @@ func TestSeparateProcessesPlayAgreeAndLeaveOnASignal(t *testing.T) {
 	}
 	var status api.Status
 	peer(t, "status", "--json", "--api", ann.ready.API).result(t, &status)
-	if len(status.Members) != 2 || status.Members[1].Name != "bob" || status.Members[1].Peer != bob.ready.Peer {
+	if len(status.Members) != 2 || status.Members[1].Name != "bob" || status.Members[1].Peer != bob.ready.Peer || status.Members[1].Route != api.RouteDirect {
 		t.Errorf("the members are %+v", status.Members)
 	}
 

@@ -21,14 +21,35 @@ func NewOpener(verifier Verifier) *Opener { return &Opener{verifier: verifier} }
 
 // Open is like the function of that name. Packets may share their beats.
 func (o *Opener) Open(data []byte) (Packet, error) {
+	packet, _, err := o.OpenCounting(data)
+	return packet, err
+}
+
+// OpenCounting also returns how many signatures it had to check.
+func (o *Opener) OpenCounting(data []byte) (packet Packet, checks int, err error) {
 	if beat := o.recent.find(data); beat != nil {
-		return beat, nil
+		return beat, 0, nil
 	}
-	packet, err := open(o.verifier, &o.recent, data)
+	counter := countingVerifier{verifier: o.verifier}
+	packet, err = open(&counter, &o.recent, data)
 	if beat, ok := packet.(*Beat); ok {
 		o.recent.keep(beat)
 	}
-	return packet, err
+	return packet, counter.checks, err
+}
+
+// ClaimsToBeBeat looks only at the header.
+func ClaimsToBeBeat(data []byte) bool { return bytes.HasPrefix(data, []byte{Version, byte(kindBeat)}) }
+
+// countingVerifier serves one call, on one goroutine.
+type countingVerifier struct {
+	verifier Verifier
+	checks   int
+}
+
+func (c *countingVerifier) Verify(key Key, message []byte, signature Signature) bool {
+	c.checks++
+	return c.verifier.Verify(key, message, signature)
 }
 
 // recentBeats files sound beats by their signatures, and finds one only by all of its bytes. Nil keeps none.
