@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/mesh"
+)
+
+func (a *app) relayCommand() *cobra.Command {
+	var config mesh.RelayConfig
+	var data string
+	cmd := &cobra.Command{
+		Use:   "relay",
+		Short: "Relay for peers that cannot reach each other",
+		Long: "Run a circuit relay, on a machine that every player can reach, for matches in which no member can be reached.\n\n" +
+			"The founder gives its address to run --relay, and the invite tells the others. " +
+			"It holds no match state, cannot read what it carries, and serves anyone who knows its address. A signal stops it.",
+		Example: examples(
+			"relay --listen :4001 --data ./relay",
+			"relay --listen :4001 --announce /dns4/relay.example.org/udp/4001/quic-v1"),
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runRelay(cmd.Context(), config, data) },
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&config.Listen, "listen", nil,
+		"listen on this `address`: a multiaddr, or :4001 for all interfaces; repeatable (default: free ports on loopback)")
+	flags.StringArrayVar(&config.Announce, "announce", nil, "tell others to dial this `multiaddr`, such as a forwarded port; repeatable")
+	flags.StringVar(&data, "data", "", "keep the key in this `directory`, so that the address outlives a restart (default: keep nothing)")
+	_ = cmd.MarkFlagDirname("data")
+	return cmd
+}
+
+func (a *app) runRelay(ctx context.Context, config mesh.RelayConfig, data string) (err error) {
+	if config.PrivateKey, err = relayKey(data); err != nil {
+		return fmt.Errorf("cannot keep the relay's key: %w", err)
+	}
+	config.Log = a.log
+	relay, err := mesh.OpenRelay(config)
+	if bad, ok := errors.AsType[*mesh.AddressError](err); ok {
+		return a.badSetting(bad.List, "%q: %s", bad.Address, bad.Cause)
+	} else if err != nil {
+		return err
+	}
+	if err = a.printRelayReady(mesh.Key(config.PrivateKey[ed25519.SeedSize:]), relay.Addrs()); err == nil {
+		<-ctx.Done()
+	}
+	return errors.Join(err, relay.Close())
+}
+
+func (a *app) printRelayReady(key mesh.Key, addrs []string) error {
+	if a.json {
+		return a.printJSON(api.Ready{Event: api.EventReady, Peer: key.String(), Addrs: addrs})
+	}
+	const most = 4
+	farthest := mesh.ThisMachine
+	for _, addr := range addrs {
+		farthest = max(farthest, mesh.ReachOf(addr))
+	}
+	addrs = slices.DeleteFunc(addrs, func(addr string) bool { return mesh.ReachOf(addr) < farthest })
+	advice := [...]string{
+		mesh.ThisMachine: "on this machine only; --listen :4001 opens the relay to others",
+		mesh.LAN:         "on the LAN; for the internet, --announce the relay's public address",
+		mesh.Internet:    "anywhere",
+	}[farthest]
+	var text strings.Builder
+	fmt.Fprintf(&text, "Relay %s is ready.\n\nFound a match through it (%s):\n  %s run", key, advice, shellWord(os.Args[0]))
+	for _, addr := range addrs[:min(len(addrs), most)] {
+		fmt.Fprintf(&text, " --relay %s", shellWord(addr))
+	}
+	_, err := fmt.Fprintln(a.stdout, text.String())
+	return err
+}
