@@ -16,10 +16,11 @@ import (
 // A stream stalls for a round trip or more at each lost packet. A link that is losing packets therefore also gets
 // what is published as datagrams, each of which repeats the messages before it.
 const (
-	datagramMessages = 3
-	maxDatagramBytes = 1200 // fits the smallest packet that QUIC allows
-	datagramQueue    = 4
-	maxRepeatAge     = time.Second
+	datagramMessages    = 3
+	maxDatagramBytes    = 1200 // fits the smallest packet that QUIC allows
+	packetOverheadBytes = 100
+	datagramQueue       = 4
+	maxRepeatAge        = time.Second
 
 	lossCheckInterval = 100 * time.Millisecond
 	lossWindow        = 5 * time.Second // two losses within it start the datagrams
@@ -45,25 +46,34 @@ func (g *lossGauge) lossy(now time.Time, lost uint64) bool {
 	return now.Before(g.lossyUntil)
 }
 
-// latest holds the last messages published, oldest first.
+// latest is the last messages published, oldest first.
 type latest struct {
 	messages [][]byte
 	at       time.Time
+	pace     time.Duration // the usual time from one to the next
 }
 
-func (l *latest) add(message []byte) {
-	if time.Since(l.at) > maxRepeatAge {
-		l.messages = nil
+func (l latest) with(message []byte) latest {
+	gap := time.Since(l.at)
+	if gap > maxRepeatAge {
+		return latest{[][]byte{message}, time.Now(), l.pace}
 	}
-	l.messages = append(l.messages[max(0, len(l.messages)+1-datagramMessages):], message)
-	l.at = time.Now()
+	kept := l.messages[max(0, len(l.messages)+1-datagramMessages):]
+	return latest{append(slices.Clip(kept), message), time.Now(), l.pace + (gap-l.pace)/8}
+}
+
+// room returns how many bytes a datagram can take without holding up the stream. Both count against one congestion
+// window, which loss keeps small: on a long path, full datagrams would cause the stalls that they are to bridge.
+func (l latest) room(stats quic.ConnectionStats) int {
+	perMessage := float64(stats.CongestionWindow) * l.pace.Seconds() / max(stats.SmoothedRTT, time.Millisecond).Seconds()
+	return min(int(perMessage)-len(l.messages[len(l.messages)-1])-packetOverheadBytes, maxDatagramBytes)
 }
 
 // datagram returns as many of the newest messages as fit, each after its varint length, or nil if none does.
-func (l *latest) datagram() (datagram []byte) {
+func (l latest) datagram(room int) (datagram []byte) {
 	for _, message := range slices.Backward(l.messages) {
 		length := binary.AppendUvarint(nil, uint64(len(message)))
-		if len(length)+len(message)+len(datagram) > maxDatagramBytes {
+		if len(length)+len(message)+len(datagram) > room {
 			break
 		}
 		datagram = slices.Concat(length, message, datagram)
@@ -84,9 +94,9 @@ func decodeDatagram(datagram []byte) (messages [][]byte, err error) {
 }
 
 // offerDatagram never waits: a datagram that would be late is worth nothing.
-func (l *link) offerDatagram(datagram []byte) {
+func (l *link) offerDatagram(last latest) {
 	select {
-	case l.datagrams <- datagram:
+	case l.datagrams <- last:
 	default:
 	}
 }
@@ -110,8 +120,9 @@ func (m *Mesh) writeDatagrams(ctx context.Context, l *link, conn network.Conn) {
 			if l.lossy.Swap(lossy) != lossy {
 				m.log.Debug().Stringer("neighbour", l.key).Bool("losing_packets", lossy).Msg("link has changed")
 			}
-		case datagram := <-l.datagrams:
-			if raw.SendDatagram(datagram) == nil {
+		case last := <-l.datagrams:
+			datagram := last.datagram(last.room(raw.ConnectionStats()))
+			if datagram != nil && raw.SendDatagram(datagram) == nil {
 				m.traffic.datagrams.Add(1)
 				m.traffic.sent.Add(uint64(len(datagram)))
 			}

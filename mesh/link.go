@@ -31,7 +31,7 @@ type link struct {
 	budget  byteBudget
 
 	lossy     atomic.Bool // its connection is losing packets
-	datagrams chan []byte
+	datagrams chan latest
 
 	// Guarded by Mesh.mu.
 	inbound         network.Stream     // the link is up while this is set
@@ -115,7 +115,7 @@ func (m *Mesh) ensureLink(key Key) *link {
 		greeted:   make(chan struct{}),
 		frames:    make(chan []byte, sendQueueFrames),
 		budget:    byteBudget{limit: sendQueueBytes},
-		datagrams: make(chan []byte, datagramQueue),
+		datagrams: make(chan latest, datagramQueue),
 		downSince: time.Now(),
 	}
 	l.ctx, l.cancel = context.WithCancel(m.ctx)

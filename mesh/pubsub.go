@@ -6,7 +6,6 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
-	"sync"
 	"time"
 
 	pubsub "github.com/libp2p/go-libp2p-pubsub"
@@ -115,16 +114,15 @@ func (m *Mesh) publish(data []byte) {
 	if subscribed { // else publishing by pubsub would be taken for subscribing
 		listed = m.topic.ListPeers()
 	}
-	m.latest.add(data)
-	datagram := sync.OnceValue(m.latest.datagram)
+	m.latest = m.latest.with(data)
 	m.mu.Lock()
 	for _, l := range m.links {
 		switch {
 		case !l.usable() || l.unsubscribed:
 		case !slices.Contains(listed, l.id):
 			m.traffic.countDropUnless(l.enqueue(newFrame(frameData, data)))
-		case l.lossy.Load() && datagram() != nil:
-			l.offerDatagram(datagram())
+		case l.lossy.Load():
+			l.offerDatagram(m.latest)
 		}
 	}
 	m.mu.Unlock()
