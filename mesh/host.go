@@ -86,14 +86,14 @@ func (a *addresses) mapsPorts() bool {
 }
 
 // rankDials gives direct addresses a short head start. libp2p would give a LAN's none,
-// and others half a second, which a member that has lost its link cannot spare.
+// and others up to a second and a half, which a member that has lost its link cannot spare.
 func rankDials(addrs []ma.Multiaddr) []network.AddrDelay {
 	const headStart = 100 * time.Millisecond
-	circuits := swarm.DefaultDialRanker(ma.FilterAddrs(addrs, isCircuit))
-	for i := range circuits {
-		circuits[i].Delay += headStart
+	ranked := swarm.DefaultDialRanker(slices.DeleteFunc(slices.Clone(addrs), isCircuit))
+	for i, circuit := range swarm.DefaultDialRanker(ma.FilterAddrs(addrs, isCircuit)) {
+		ranked = append(ranked, network.AddrDelay{Addr: circuit.Addr, Delay: time.Duration(i+1) * headStart})
 	}
-	return append(swarm.DefaultDialRanker(slices.DeleteFunc(slices.Clone(addrs), isCircuit)), circuits...)
+	return ranked
 }
 
 func newResourceManager() (network.ResourceManager, error) {

@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -15,6 +16,9 @@ import (
 	ma "github.com/multiformats/go-multiaddr"
 	manet "github.com/multiformats/go-multiaddr/net"
 )
+
+// eagerDials covers the time until a silent member is evicted. Later dials are patient, for slow paths.
+const eagerDials = 4
 
 // natState is what a mesh needs to get past NATs.
 type natState struct {
@@ -105,27 +109,49 @@ func sourceFor(remote ma.Multiaddr) net.IP {
 
 // tendRoute brings a link from none to a circuit, and from a circuit to a direct connection.
 func (m *Mesh) tendRoute(l *link) {
-	var detours, punches, reservations backoff
+	var punches, reservations backoff
+	var dials int // in a row
 	var reservedOn network.Conn
 	for ; l.ctx.Err() == nil; sleep(l.ctx, watchInterval) {
 		direct, circuits := m.connsTo(l.id)
 		switch {
 		case direct != nil:
-			detours, punches = backoff{}, backoff{}
+			dials, punches = 0, backoff{}
 			retireCircuits(direct, circuits)
 			if direct != reservedOn && m.isLinked(l.id) && reservations.due(watchInterval, time.Minute) && m.reserveAt(l.ctx, l.id) == nil {
 				reservedOn, reservations = direct, backoff{}
 			}
 		case len(circuits) > 0:
-			detours = backoff{}
+			dials = 0
 			if m.isLinked(l.id) && punches.due(time.Second, time.Minute) {
 				m.tasks.Go(func() { m.punch(l.id) })
 			}
 		default:
 			punches = backoff{}
-			if detours.due(watchInterval/2, maxRedialPause) {
-				m.dialThroughNeighbours(l)
-			}
+			dials++
+			m.helpDial(l, dials <= eagerDials)
+		}
+	}
+}
+
+// helpDial tries for a circuit through neighbours, beside the writer's own dial. If eager, it has that dial begun anew
+// after a second: QUIC's resends are soon seconds apart, and would miss the return of a link.
+func (m *Mesh) helpDial(l *link, eager bool) {
+	patience := dialTimeout
+	if eager {
+		patience = time.Second
+	}
+	ctx, cancel := context.WithTimeout(l.ctx, patience)
+	defer cancel()
+	connected := func() bool { return m.host.Network().Connectedness(l.id) == network.Connected }
+	helped := m.dialThroughNeighbours(ctx, l.id)
+	for !connected() && sleep(ctx, watchInterval) {
+	}
+	if helped || (eager && !connected()) {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if l.heard != nil {
+			l.heard()
 		}
 	}
 }

@@ -41,25 +41,19 @@ func (m *Mesh) reserveAt(ctx context.Context, id peer.ID) error {
 	return err
 }
 
-// dialThroughNeighbours tries for a circuit through some direct neighbours, beside the writer's own dial.
+// dialThroughNeighbours tries for a circuit through some direct neighbours, and reports whether the peer answered.
 // The addresses are dropped afterwards: a later dial would wait for a neighbour that has gone.
-func (m *Mesh) dialThroughNeighbours(l *link) {
+func (m *Mesh) dialThroughNeighbours(ctx context.Context, id peer.ID) bool {
 	detours := m.detours()
 	if len(detours) == 0 {
-		return
+		return false
 	}
-	defer m.host.Peerstore().SetAddrs(l.id, detours, 0)
-	// A dial ends only when all addresses have failed, and those behind a NAT take long to.
-	ctx, cancel := context.WithTimeout(l.ctx, punchTimeout)
-	defer cancel()
-	if m.dial(ctx, peer.AddrInfo{ID: l.id, Addrs: detours}) != nil {
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if l.heard != nil {
-		l.heard()
-	}
+	swarmOf(m.host).Backoff().Clear(id)
+	m.host.Peerstore().AddAddrs(id, detours, dialTimeout)
+	conn, err := m.host.Network().DialPeer(ctx, id)
+	m.host.Peerstore().SetAddrs(id, detours, 0)
+	// The handshake has a time limit of its own, and a connection without one is of no use.
+	return err == nil && m.knock(m.ctx, conn) == nil
 }
 
 func (m *Mesh) detours() (circuits []ma.Multiaddr) {
