@@ -6,8 +6,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/internal/wire"
+	"github.com/thermocline/thermocline/mesh"
 	"github.com/thermocline/thermocline/sim"
 )
 
@@ -75,5 +78,14 @@ func TestWhatWaitsForTheWorldIsBounded(t *testing.T) {
 	}
 	if a.queueForWorld(sim.Update{FinalBefore: 20}) {
 		t.Error("the queue has no end")
+	}
+}
+
+func TestRepeatsAreLeftToTheMesh(t *testing.T) {
+	in := newInbox(zerolog.Nop(), nil)
+	in.Receive(mesh.Key{1}, wire.RepeatRequest{}.Bytes())
+	in.Receive(mesh.Key{1}, wire.SnapshotRequest{}.Bytes())
+	if len(in.events) != 1 || in.discarded.Load() != 0 {
+		t.Errorf("%d requests reach the match, and %d count as faults", len(in.events), in.discarded.Load())
 	}
 }

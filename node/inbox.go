@@ -55,6 +55,10 @@ func (in *inbox) Receive(from mesh.Key, data []byte) {
 		in.discard(from, err)
 		return
 	}
+	// The mesh repeats beats by itself, in datagrams. On a stream repeats only fill a link that is already late.
+	if _, repeats := packet.(wire.RepeatRequest); repeats {
+		return
+	}
 	in.put(match.Received{From: wire.Key(from), Packet: packet})
 }
 
