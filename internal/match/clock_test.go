@@ -3,6 +3,8 @@ package match
 import (
 	"testing"
 	"time"
+
+	"github.com/thermocline/thermocline/internal/wire"
 )
 
 const ms = time.Millisecond
@@ -52,5 +54,26 @@ func TestALinkIsLosingOnlyWhenReorderingCannotExplainAGap(t *testing.T) {
 		if got := l.losingUntil > 0; got != losing {
 			t.Errorf("after %v, losing is %v", numbers, got)
 		}
+	}
+}
+
+func TestACongestedLinkIsAskedOnlyNowAndThen(t *testing.T) {
+	steady, queued := new(peer), new(peer)
+	for p, trips := range map[*peer][]time.Duration{steady: {300 * ms, 390 * ms}, queued: {40 * ms, 150 * ms}} {
+		p.link.hear(time.Second, &wire.Beat{Number: 1})
+		for _, took := range trips {
+			p.link.measure(roundTrip{took: took})
+		}
+	}
+	m := &Match{now: time.Second, play: play{peers: []*peer{steady, queued}}}
+	asked := map[*peer]int{}
+	for m.turns = range uint64(120) {
+		helpers, _ := m.helpers()
+		for _, p := range helpers {
+			asked[p]++
+		}
+	}
+	if asked[steady] != 120 || asked[queued] != 10 {
+		t.Errorf("in 120 turns a clear link may be asked %d times and a congested one %d; want 120 and 10", asked[steady], asked[queued])
 	}
 }

@@ -1,6 +1,7 @@
 package match
 
 import (
+	"slices"
 	"time"
 
 	"github.com/thermocline/thermocline/consensus"
@@ -22,7 +23,7 @@ type fetch struct {
 }
 
 // fetchRounds asks for the batches and votes of the oldest rounds that repair by numbers has not completed.
-func (m *Match) fetchRounds(live []*peer) {
+func (m *Match) fetchRounds(live []*peer, room bool) {
 	if len(live) == 0 {
 		return
 	}
@@ -36,8 +37,11 @@ func (m *Match) fetchRounds(live []*peer) {
 	quorumHeard := len(roster.members)-len(m.unheard()) >= roster.quorum()
 	dueAt := m.dueAfter(askRoundEvery, live[0].link.roundTrip(m.now))
 
-	asked := 0
-	for number := m.ledger.first; number < m.ledger.end() && asked < maxRoundsPerBeat; number++ {
+	asked, limit := 0, maxRoundsPerBeat
+	if !room {
+		limit = 1
+	}
+	for number := m.ledger.first; number < m.ledger.end() && asked < limit; number++ {
 		r := m.ledger.get(number)
 		if r == nil {
 			continue
@@ -45,7 +49,7 @@ func (m *Match) fetchRounds(live []*peer) {
 		if r.fetch.finalElsewhereAt == 0 && r.endedAt != 0 && number < furthest {
 			r.fetch.finalElsewhereAt = m.now
 		}
-		if m.now >= r.fetch.voters.dueAt && m.askVoter(r) {
+		if m.now >= r.fetch.voters.dueAt && m.askVoter(r, live) {
 			r.fetch.voters.dueAt = dueAt
 			asked++
 		}
@@ -59,7 +63,7 @@ func (m *Match) fetchRounds(live []*peer) {
 }
 
 // askVoter asks, in turn, the members whose prevotes name batches that are not held. It reports whether there is one.
-func (m *Match) askVoter(r *round) bool {
+func (m *Match) askVoter(r *round, live []*peer) bool {
 	if _, decided := r.instance.Decision(); decided {
 		return false
 	}
@@ -67,7 +71,7 @@ func (m *Match) askVoter(r *round) bool {
 	var values []consensus.Value
 	for value, mask := range r.instance.Lacking() {
 		for member := range mask.All() {
-			if p := m.peerOf(r.roster.members[member].Key); p.link.heardWithin(m.now, liveWithin) {
+			if p := m.peerOf(r.roster.members[member].Key); slices.Contains(live, p) {
 				voters, values = append(voters, p), append(values, value)
 			}
 		}

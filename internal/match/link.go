@@ -18,6 +18,9 @@ const (
 	// A beat counts as lost once this many later ones have come.
 	reorderingAllowed = 3
 	lossRemembered    = 2 * time.Second
+
+	// A link is congested while its round trips are longer than the shortest by queueAllowed.
+	queueAllowed = 100 * time.Millisecond
 )
 
 // link is what the beats that come directly from a member tell of the way to it, and of its clock.
@@ -27,7 +30,8 @@ type link struct {
 	offset  time.Duration // the member's clock as its beats arrive, less the local time
 
 	roundTrips    [roundTripSeconds + 1]roundTrip // the shortest of each second
-	measuredSince time.Duration                   // earlier round trips were of another path
+	lastTrip      time.Duration
+	measuredSince time.Duration // earlier round trips were of another path
 
 	published   uint64 // the newest number that came on its own
 	missed      uint64 // bit i: the number published-i has not
@@ -73,6 +77,7 @@ func (l *link) measure(trip roundTrip) {
 	second := trip.sentAt / time.Second
 	best := &l.roundTrips[int(second%time.Duration(len(l.roundTrips)))]
 	trip.took = max(trip.took, 1) // zero stands for none
+	l.lastTrip = trip.took
 	if best.took == 0 || best.sentAt/time.Second < second || best.sentAt < l.measuredSince || trip.took < best.took {
 		*best = trip
 	}
@@ -92,6 +97,11 @@ func (l *link) shortestRoundTrip(since time.Duration) time.Duration {
 // roundTrip returns the shortest of the last seconds, or 0 if there was none.
 func (l *link) roundTrip(now time.Duration) time.Duration {
 	return l.shortestRoundTrip(now - roundTripSeconds*time.Second)
+}
+
+func (l *link) congested(now time.Duration) bool {
+	shortest := l.roundTrip(now)
+	return shortest > 0 && l.lastTrip > shortest+queueAllowed
 }
 
 func (l *link) heardWithin(now, span time.Duration) bool {

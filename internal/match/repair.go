@@ -12,6 +12,8 @@ const (
 	liveWithin = 300 * time.Millisecond
 
 	askGapEvery = 40 * time.Millisecond
+	// trickleTurns is how seldom anything is asked over a congested link.
+	trickleTurns = 12
 
 	forwardAfter    = 60 * time.Millisecond
 	forwardLasts    = 500 * time.Millisecond
@@ -65,6 +67,17 @@ func (m *Match) nearestLive() []*peer {
 	return live
 }
 
+// helpers returns whom to ask in this turn, nearest first, and whether their links have room. Over a congested link,
+// what is missing is most likely on its way, and answers would only lengthen the queue that holds it up.
+func (m *Match) helpers() (helpers []*peer, room bool) {
+	live := m.nearestLive()
+	helpers = slices.DeleteFunc(slices.Clone(live), func(p *peer) bool { return p.link.congested(m.now) })
+	if len(helpers) < len(live) && m.turns%trickleTurns == 0 {
+		return live, len(helpers) > 0
+	}
+	return helpers, true
+}
+
 // repairLinks asks for what is missing. A peer that sends no beats has its feed in place of links.
 func (m *Match) repairLinks(live []*peer, beating bool) {
 	for _, p := range m.peers {
@@ -89,7 +102,7 @@ func (m *Match) askForGap(sender *peer, live []*peer) {
 		*gap = turns{}
 	} else if len(live) > 0 && m.now >= gap.dueAt {
 		helper := gap.next(live)
-		gap.dueAt = m.dueAfter(askGapEvery, live[0].link.roundTrip(m.now)/4)
+		gap.dueAt = m.dueAfter(askGapEvery, live[0].link.roundTrip(m.now))
 		m.send(helper.Key, request)
 	}
 }

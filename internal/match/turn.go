@@ -35,9 +35,9 @@ func (m *Match) turn() {
 	}
 	m.finalize()
 
-	live := m.nearestLive()
-	m.repairLinks(live, beating)
-	m.fetchRounds(live)
+	helpers, room := m.helpers()
+	m.repairLinks(helpers, beating)
+	m.fetchRounds(helpers, room)
 	m.repeatProofs()
 	m.tendShelf()
 	if !m.finality.counting && m.state() == Running {
