@@ -136,7 +136,7 @@ func TestStatusShowsNamesOnlyAsText(t *testing.T) {
 		s.Tick, s.Rounds, s.FinalityMS = 2000, api.Rounds{Due: 76, ByHorizon: 75}, api.Finality{P50: 90, P99: 120, Max: 510}
 		s.Layers = []api.Layer{{Role: "bottom", Tick: 1500}, {Role: "present_surface", Tick: 2000}}
 		s.Members = []api.Member{
-			{Peer: "peer-a", Name: "\x1b[2J\ta\n", Role: api.Witness, RTTMS: 40, Liar: true},
+			{Peer: "peer-a", Name: "\x1b[2J\ta\n", Role: api.Witness, RTTMS: 40, Liar: true, Route: api.RouteRelay},
 			{Peer: "peer-b", Name: "zoë", Role: api.Player, Player: new(sim.Player(2))},
 		}
 	})
@@ -150,10 +150,11 @@ Surfacings  0 fast, 0 deep
 Paused      0s
 Desyncs     0
 Discarded   0
+Refused     0
 
-PLAYER  NAME          ROLE                    RTT    PEER
--       \x1b[2J\ta\n  witness, proven to lie  40 ms  peer-a
-2       zoë           player                  self   peer-b
+PLAYER  NAME          ROLE                    RTT    REACHED   PEER
+-       \x1b[2J\ta\n  witness, proven to lie  40 ms  by relay  peer-a
+2       zoë           player                  self   -         peer-b
 
 LAYER            TICK  BEHIND
 present_surface  2000  0 ms

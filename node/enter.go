@@ -12,6 +12,7 @@ import (
 	"github.com/thermocline/thermocline/internal/match"
 	"github.com/thermocline/thermocline/internal/wire"
 	"github.com/thermocline/thermocline/mesh"
+	"github.com/thermocline/thermocline/sim"
 )
 
 // resumeJoinTimeout is how long a peer that could resume waits for its bootstrap addresses, which may be those
@@ -30,7 +31,7 @@ func openMesh(config Config, kept journal.Contents, secret string, handler mesh.
 		Bootstrap:  config.Bootstrap,
 		Relays:     config.Relays,
 		Secret:     secret,
-		Game:       fmt.Sprintf("%s %s, protocol %d", config.Game.Name(), config.Game.Version(), wire.Version),
+		Game:       gameAtDoor(config.Game),
 		Memory:     memory,
 		Delay:      config.Delay,
 		Log:        config.Log,
@@ -44,6 +45,11 @@ func openMesh(config Config, kept journal.Contents, secret string, handler mesh.
 		return nil, badField(bad.List, "%q: %s", bad.Address, bad.Cause)
 	}
 	return network, err
+}
+
+// gameAtDoor is what two peers must have in common to admit each other.
+func gameAtDoor(game *sim.Game) string {
+	return fmt.Sprintf("%s %s, protocol %d", game.Name(), game.Version(), wire.Version)
 }
 
 func memoryOf(kept journal.Contents) mesh.Memory {

@@ -234,6 +234,7 @@ func TestAMalformedMessageIsCountedAndHarmsNothing(t *testing.T) {
 	simulate(t, func(t *testing.T, n *testNet) {
 		peer := n.match(Config{})[0]
 		config := mesh.Config{PrivateKey: ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), Bootstrap: peer.Addrs(), Handler: deaf{}}
+		config.Game = gameAtDoor(peer.game)
 		config.Listen, config.Transport = n.plug()
 		stranger, err := mesh.Open(config)
 		must(t, err)
