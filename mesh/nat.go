@@ -43,6 +43,9 @@ func (m *Mesh) startNAT() error {
 		return fmt.Errorf("start hole punching: %w", err)
 	}
 	m.tasks.Go(m.watchRoutes)
+	if m.addrs.mapsPorts() {
+		m.tasks.Go(m.awaitPublicAddr)
+	}
 	return m.takeSlots()
 }
 
@@ -50,6 +53,23 @@ func (m *Mesh) closeNATWhenDone() {
 	<-m.ctx.Done()
 	for _, service := range slices.Backward(m.nat.services) {
 		_ = service.Close() // they only stop goroutines
+	}
+}
+
+// awaitPublicAddr tells the user and the neighbours of a first public address. A router takes seconds to map a port.
+func (m *Mesh) awaitPublicAddr() {
+	public := func() []ma.Multiaddr { return m.addrs.byReach(ma.FilterAddrs(m.host.Addrs(), manet.IsPublicAddr)) }
+	if len(public()) > 0 {
+		return
+	}
+	for sleep(m.ctx, time.Second) {
+		if addrs := public(); len(addrs) > 0 {
+			m.log.Info().Str("address", fmt.Sprintf("%s/p2p/%s", addrs[0], m.host.ID())).Msg("this peer now has a public address")
+			m.mu.Lock()
+			m.linksVersion++
+			m.mu.Unlock()
+			return
+		}
 	}
 }
 
@@ -145,7 +165,8 @@ func (m *Mesh) helpDial(l *link, eager bool) {
 	defer cancel()
 	connected := func() bool { return m.host.Network().Connectedness(l.id) == network.Connected }
 	helped := m.dialThroughNeighbours(ctx, l.id)
-	for !connected() && sleep(ctx, watchInterval) {
+	for !connected() && ctx.Err() == nil {
+		sleep(ctx, watchInterval)
 	}
 	if helped || (eager && !connected()) {
 		m.mu.Lock()
