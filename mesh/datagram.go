@@ -64,9 +64,12 @@ func (l latest) with(message []byte) latest {
 
 // room returns how many bytes a datagram can take without holding up the stream. Both count against one congestion
 // window, which loss keeps small: on a long path, full datagrams would cause the stalls that they are to bridge.
-func (l latest) room(stats quic.ConnectionStats) int {
+// The repeats also yield to what the direct stream carries, but the newest message does not.
+func (l latest) room(stats quic.ConnectionStats, directBytesPerSecond float64) int {
 	perMessage := float64(stats.CongestionWindow) * l.pace.Seconds() / max(stats.SmoothedRTT, time.Millisecond).Seconds()
-	return min(int(perMessage)-len(l.messages[len(l.messages)-1])-packetOverheadBytes, maxDatagramBytes)
+	newest := len(l.messages[len(l.messages)-1]) + binary.MaxVarintLen16
+	free := int(perMessage) - newest - packetOverheadBytes
+	return min(free, max(newest, free-int(directBytesPerSecond*l.pace.Seconds())), maxDatagramBytes)
 }
 
 // datagram returns as many of the newest messages as fit, each after its varint length, or nil if none does.
@@ -111,17 +114,19 @@ func (m *Mesh) writeDatagrams(ctx context.Context, l *link, conn network.Conn) {
 	check := time.NewTicker(lossCheckInterval)
 	defer check.Stop()
 	var gauge lossGauge
+	var directBytesPerSecond float64
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-check.C:
+			directBytesPerSecond += (float64(l.written.Swap(0))/lossCheckInterval.Seconds() - directBytesPerSecond) / 4
 			lossy := gauge.lossy(time.Now(), raw.ConnectionStats().PacketsLost)
 			if l.lossy.Swap(lossy) != lossy {
 				m.log.Debug().Stringer("neighbour", l.key).Bool("losing_packets", lossy).Msg("link has changed")
 			}
 		case last := <-l.datagrams:
-			datagram := last.datagram(last.room(raw.ConnectionStats()))
+			datagram := last.datagram(last.room(raw.ConnectionStats(), directBytesPerSecond))
 			if datagram != nil && raw.SendDatagram(datagram) == nil {
 				m.traffic.datagrams.Add(1)
 				m.traffic.sent.Add(uint64(len(datagram)))

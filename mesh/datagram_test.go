@@ -74,9 +74,12 @@ func TestDatagramsCarryBeatsPastTheStallsOfALossyLink(t *testing.T) {
 
 func TestADatagramLeavesTheStreamItsShareOfTheCongestionWindow(t *testing.T) {
 	last := latest{messages: [][]byte{make([]byte, 300)}, pace: 20 * time.Millisecond}
-	for window, want := range map[uint64]int{2500: 100, 5000: 600, 40_000: maxDatagramBytes} {
-		if got := last.room(quic.ConnectionStats{CongestionWindow: window, SmoothedRTT: 100 * time.Millisecond}); got != want {
-			t.Errorf("a window of %d bytes leaves %d, want %d", window, got, want)
+	for _, c := range []struct{ window, directPerSecond, want int }{
+		{2500, 0, 97}, {5000, 0, 597}, {40_000, 0, maxDatagramBytes}, {5000, 10_000, 397}, {5000, 1_000_000, 303},
+	} {
+		stats := quic.ConnectionStats{CongestionWindow: uint64(c.window), SmoothedRTT: 100 * time.Millisecond}
+		if got := last.room(stats, float64(c.directPerSecond)); got != c.want {
+			t.Errorf("%+v: got %d", c, got)
 		}
 	}
 }

@@ -30,7 +30,8 @@ type link struct {
 	frames  chan []byte
 	budget  byteBudget
 
-	lossy     atomic.Bool // its connection is losing packets
+	lossy     atomic.Bool   // its connection is losing packets
+	written   atomic.Uint64 // to the direct stream, since the datagrams' writer last looked
 	datagrams chan latest
 
 	// Guarded by Mesh.mu.
