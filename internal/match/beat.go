@@ -33,7 +33,7 @@ func (m *Match) sendBeat() {
 		Clock:      matchTime.Truncate(time.Microsecond),
 		Open:       m.ledger.first,
 		Echo:       m.nextEcho(),
-		Batches:    m.sealBatches(roundAt(matchTime)),
+		Batches:    m.sealBatches(min(roundAt(matchTime+m.config.InputDelay), m.ledger.end())),
 		Votes:      votes,
 		Checkpoint: m.checkpoints.takeUnsent(),
 	}.Sign(m.config.Signer)

@@ -21,6 +21,7 @@
 //	transfer.go    fetching a snapshot; shelf.go is the giver's side
 //	checkpoint.go  finding a desync
 //	pledges.go     what a journal holds
+//	lag.go         telling the log who lags
 //	leave.go       leaving; pause.go is what can be done without a quorum
 //	budget.go      how much each asker is sent
 //

@@ -134,6 +134,7 @@ type Receipt struct {
 type Final struct {
 	Round       consensus.Round
 	Digest      [32]byte
+	Age         time.Duration    // since its first tick
 	Certificate wire.RoundAnswer // its batches, and a quorum's precommits
 }
 

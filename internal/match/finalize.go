@@ -31,11 +31,15 @@ func (m *Match) finalize() {
 		if !ok {
 			return
 		}
-		m.finality.add(r.number, m.leastMatchTime())
+		matchTime := m.leastMatchTime()
+		m.finality.add(r.number, matchTime)
+		if m.finality.counting {
+			m.noteLag(r.roster, value.Mask)
+		}
 		m.ledger.close(certificate)
 		m.clock.raiseLimit(m.now, m.ledger.clockLimit())
 		m.finalAt = m.now
-		m.out.Finals = append(m.out.Finals, Final{Round: r.number, Digest: value.Digest, Certificate: certificate})
+		m.out.Finals = append(m.out.Finals, Final{Round: r.number, Digest: value.Digest, Age: max(matchTime-startOf(r.number), 0), Certificate: certificate})
 		m.changeMembership(certificate, value.Digest)
 		m.deliver(certificate)
 		m.applyEarlyBeats()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/thermocline/thermocline/internal/match"
 	"github.com/thermocline/thermocline/internal/wire"
+	"github.com/thermocline/thermocline/sim"
 )
 
 // table is a few matches on links that take a millisecond, with no world. Whole peers are tested in matchtest.
@@ -25,6 +26,7 @@ type seat struct {
 	err      error
 	receipts []match.Receipt
 	warnings []string
+	seen     []sim.Input
 }
 
 type flight struct {
@@ -75,6 +77,7 @@ func (tb *table) step(s *seat, event match.Event) *match.Output {
 			s.warnings = append(s.warnings, notice.Text)
 		}
 	}
+	s.seen = append(s.seen, out.World.Seen...)
 	s.err, s.receipts = out.Err, append(s.receipts, out.Receipts...)
 	return out
 }

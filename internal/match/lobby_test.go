@@ -97,10 +97,11 @@ func TestAJoinerGivesUpSoonAfterTheFoundersLinkCloses(t *testing.T) {
 
 func TestABadConfigIsRefused(t *testing.T) {
 	for cause, config := range map[string]match.Config{
-		"32 bytes":   {Name: strings.Repeat("x", 33)},
-		"UTF-8":      {Name: "\xff"},
-		"at least 1": {Founding: &match.Founding{}},
-		"at most 16": {Role: wire.Witness, Founding: &match.Founding{Players: 16}},
+		"32 bytes":    {Name: strings.Repeat("x", 33)},
+		"input delay": {InputDelay: 201 * time.Millisecond},
+		"UTF-8":       {Name: "\xff"},
+		"at least 1":  {Founding: &match.Founding{}},
+		"at most 16":  {Role: wire.Witness, Founding: &match.Founding{Players: 16}},
 	} {
 		if _, err := match.New(config); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want an error about %q", err, cause)

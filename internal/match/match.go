@@ -10,12 +10,18 @@ import (
 	"github.com/thermocline/thermocline/sim"
 )
 
+// MaxInputDelay bounds [Config.InputDelay].
+const MaxInputDelay = cutoff
+
 // Config says who a peer is, and how it comes to its match.
 type Config struct {
 	Signer            wire.Signer
 	Name              string
 	Role              wire.Role
 	Game, GameVersion string
+
+	// InputDelay stamps inputs so much later, and sends them so much earlier, so that others correct less.
+	InputDelay time.Duration
 
 	Founding *Founding // nil for a joiner
 	Contact  wire.Key  // the peer through which a joiner joins
@@ -115,6 +121,8 @@ func (c Config) check() error {
 	switch {
 	case len(c.Name) > wire.MaxNameBytes || !utf8.ValidString(c.Name):
 		return fmt.Errorf("a name is at most %d bytes of UTF-8", wire.MaxNameBytes)
+	case c.InputDelay < 0 || c.InputDelay > MaxInputDelay:
+		return fmt.Errorf("an input delay is from 0 to %v", MaxInputDelay)
 	case len(c.Game) > wire.MaxGameNameBytes || len(c.GameVersion) > wire.MaxGameNameBytes:
 		return fmt.Errorf("a game's name and version are at most %d bytes each", wire.MaxGameNameBytes)
 	case c.Founding == nil || c.Resume != nil:

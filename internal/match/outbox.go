@@ -17,7 +17,7 @@ const (
 // outbox holds this peer's inputs from when they are posted until their round is final.
 type outbox struct {
 	unsent  consensus.Round // the first round whose batch has not gone out
-	batches []ownBatch      // those with inputs, oldest first: at most one per open round, and one more
+	batches []ownBatch      // those with inputs, oldest first: at most one per open round, and those of the input delay
 	lastID  uint64
 	recent  [roundsPerSecond]roundCount
 
@@ -72,8 +72,10 @@ func (m *Match) repeatHeld() {
 	}
 }
 
-// nextTick is the first that is after the Present and in a batch not yet sent.
-func (m *Match) nextTick() sim.Tick { return max(m.Tick(m.now)+1, firstTick(m.outbox.unsent)) }
+// nextTick is the first that is after the Present by the input delay, and in a batch not yet sent.
+func (m *Match) nextTick() sim.Tick {
+	return max(m.Tick(m.now)+1+sim.Tick(m.config.InputDelay.Milliseconds()), firstTick(m.outbox.unsent))
+}
 
 // stamp gives an input the next tick, and shows it to the world.
 func (m *Match) stamp(data []byte) (sim.Tick, bool) {

@@ -68,3 +68,18 @@ func TestInputsAreLimitedPerRoundAndPerSecond(t *testing.T) {
 		t.Errorf("%d of 1008 accepted inputs are final", solo.Status(tb.now).InputsFinal)
 	}
 }
+
+func TestADelayedInputIsStampedLaterAndReachesOthersBeforeItsTick(t *testing.T) {
+	tb := &table{t: t}
+	delayed := tb.add(match.Config{InputDelay: 100 * time.Millisecond, Founding: &match.Founding{Players: 2}})
+	other := tb.join(delayed)
+	want := delayed.Tick(tb.now) + 101
+	tb.step(delayed, match.Posted{Data: []byte{1}})
+	tb.run(25 * time.Millisecond)
+	if len(other.seen) == 0 || other.seen[len(other.seen)-1].Tick != want || other.Tick(tb.now) >= want {
+		t.Errorf("at tick %d the other has seen %+v; want an input of tick %d", other.Tick(tb.now), other.seen, want)
+	}
+	if tb.run(time.Second); delayed.Status(tb.now).InputsFinal != 1 {
+		t.Errorf("the receipts are %+v", delayed.receipts)
+	}
+}

@@ -24,6 +24,7 @@ type peer struct {
 	newest  report
 	early   []earlyBeat
 	repair  repair
+	lag     lag
 	claims  claims
 	proof   *wire.Proof // that it lies
 

@@ -61,3 +61,17 @@ func TestDifferingCheckpointsAreReportedOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestAMemberWhoseBatchesAreLostIsNamedOncePerSpell(t *testing.T) {
+	tb := &table{t: t}
+	seats := tb.gather(3)
+	for spell := 1; spell <= 2; spell++ {
+		tb.cut = func(a, _ *seat) bool { return a == seats[2] }
+		tb.run(1500 * time.Millisecond)
+		tb.cut = nil
+		tb.run(7 * time.Second)
+		if got := seats[0].warnings; len(got) != spell || !strings.Contains(got[spell-1], `player 3 "peer 3" has not been heard`) {
+			t.Fatalf("after %d spells the warnings are %q", spell, got)
+		}
+	}
+}
