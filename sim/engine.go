@@ -26,6 +26,7 @@ type Engine struct {
 	present     *history
 	thermocline Tick
 	deep, fast  *riser
+	forks       uint64
 
 	now       Tick   // where the Present should be
 	corrected Tick   // now, at the last Correct
@@ -41,6 +42,7 @@ type Engine struct {
 	checkpoints []Checkpoint
 	divergences []Divergence
 	effects     *effectBook // nil unless watched
+	tracer      *tracer     // nil unless watched
 	capturer    capturer
 }
 
@@ -102,6 +104,7 @@ func (e *Engine) Apply(u Update) {
 	for _, tick := range e.inputs.apply(u) {
 		if tick < e.present.tick {
 			e.review(tick)
+			e.tracer.noteInputs(e.present, tick, e.inputs.byTick[tick])
 		}
 	}
 }

@@ -53,6 +53,7 @@ func (e *Engine) advanceBottom(to Tick) error {
 		}
 		e.stats.WakesRun += uint64(len(b.last.wakes))
 		e.effects.settle(b.last)
+		e.tracer.forget(b.last.tick)
 		if b.tick%CheckpointTicks == 0 {
 			enqueue(&e.checkpoints, Checkpoint{b.tick, b.hash(), e.rules.playersJSON(b.layer())}, maxCheckpoints)
 		}
@@ -107,10 +108,12 @@ func (e *Engine) assignRoles() {
 		e.stats.DeepUpwells++
 	}
 	if !e.deep.rising && len(e.late) > 0 && e.late[0] < e.deepCeiling() {
-		e.deep.start(DeepUpwell, e.late[0])
+		e.forks++
+		e.deep.start(e.forks, DeepUpwell, e.late[0])
 	}
 	if i, _ := slices.BinarySearch(e.late, e.thermocline); !e.fast.rising && i < len(e.late) {
-		e.fast.start(FastSurfacing, e.late[i])
+		e.forks++
+		e.fast.start(e.forks, FastSurfacing, e.late[i])
 	}
 }
 
@@ -131,6 +134,7 @@ func (e *Engine) climb(r *riser, ticks Tick, budgetWakes int) (spent int) {
 	if r.role == DeepUpwell {
 		ceiling = e.deepCeiling()
 	}
+	from, changed := r.tick, len(r.changes)
 	for to := min(r.tick+ticks, ceiling); r.tick < to && spent < budgetWakes; {
 		wakes, err := r.step(e.runner, e.inputs.byTick[r.tick])
 		if err != nil {
@@ -140,6 +144,7 @@ func (e *Engine) climb(r *riser, ticks Tick, budgetWakes int) (spent int) {
 		spent += wakes
 		e.stats.WakesRerun += uint64(wakes)
 	}
+	e.tracer.noteClimb(r, from, r.changes[changed:])
 	switch {
 	case r.tick < ceiling:
 	case r.role == DeepUpwell:

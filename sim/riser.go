@@ -10,6 +10,7 @@ import (
 type riser struct {
 	history    *history
 	rising     bool
+	number     uint64 // counts the engine's forks
 	role       Role
 	fork, tick Tick
 	// clones' grid also has their shadows, so one query tells whether an area
@@ -39,8 +40,8 @@ type change struct {
 func newRiser(h *history) *riser { return &riser{history: h, clones: newIndex(h.store)} }
 
 // start forks the history at a tick. That is all that a fork does.
-func (r *riser) start(role Role, tick Tick) {
-	r.rising, r.role, r.fork, r.tick = true, role, tick, tick
+func (r *riser) start(number uint64, role Role, tick Tick) {
+	r.rising, r.number, r.role, r.fork, r.tick = true, number, role, tick, tick
 	r.arrived, r.outdated = false, false
 }
 
