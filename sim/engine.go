@@ -52,6 +52,8 @@ type Stats struct {
 	FastSurfacings, DeepUpwells uint64
 	// WakesRun is by the Present and Bottom, and WakesRerun by rising layers.
 	WakesRun, WakesRerun uint64
+	// WakesReused are those that rising layers took over from the history without running them.
+	WakesReused uint64
 	// Rebuilds is how often the Present was made anew from Bottom.
 	Rebuilds uint64
 	// Divergences is how often Bottom's check failed.

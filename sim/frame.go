@@ -143,6 +143,7 @@ func (e *Engine) climb(r *riser, ticks Tick, budgetWakes int) (spent int) {
 		}
 		spent += wakes
 		e.stats.WakesRerun += uint64(wakes)
+		e.stats.WakesReused += uint64(len(r.log(r.tick-1).wakes) - wakes)
 	}
 	e.tracer.noteClimb(r, from, r.changes[changed:])
 	switch {
