@@ -17,6 +17,8 @@ const (
 	TypeHello   MessageType = "hello"
 	TypeState   MessageType = "state"
 	TypeReceipt MessageType = "receipt"
+	TypeEffect  MessageType = "effect"
+	TypeTrace   MessageType = "trace"
 	TypeError   MessageType = "error"
 	TypeInput   MessageType = "input"
 )
@@ -41,6 +43,12 @@ type ReceiptMessage struct {
 	Type MessageType     `json:"type"`
 	Ref  json.RawMessage `json:"ref,omitempty"`
 	Receipt
+}
+
+// EffectMessage comes twice for an effect: predicted, and later confirmed or cancelled.
+type EffectMessage struct {
+	Type MessageType `json:"type"`
+	Effect
 }
 
 // ErrorMessage refuses one message of the bot's. The connection stays open.
