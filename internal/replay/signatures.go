@@ -37,7 +37,7 @@ func (c *collector) nextRecord() {
 	c.before, c.now, c.unchecked = c.now, make(map[signed]bool, len(c.now)), nil
 }
 
-// batchRules accept every signature that a peer accepts. The few more that they accept, only a key's holder can make.
+// batchRules are those by which peers check signatures. Under them a batch holds exactly if each of its signatures does.
 var batchRules = &ed25519.Options{Verify: ed25519.VerifyOptionsZIP_215}
 
 // allGenuine checks signatures in one batch, which is several times as fast as one by one.
