@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"net/netip"
 	"slices"
 	"sync"
 	"time"
@@ -112,7 +113,7 @@ func (d *door) visit(conn network.Conn) *visitor {
 // It needs d.mu.
 func (d *door) leastDeserving() network.Conn {
 	crowd := make(map[string]int)
-	source := func(conn network.Conn) string { return conn.RemoteMultiaddr()[0].Value() }
+	source := func(conn network.Conn) string { return siteOf(conn.RemoteMultiaddr()[0].Value()) }
 	var conns []network.Conn
 	for conn := range d.visitors {
 		crowd[source(conn)]++
@@ -124,6 +125,14 @@ func (d *door) leastDeserving() network.Conn {
 		}
 		return d.visitors[a].since.Compare(d.visitors[b].since)
 	})
+}
+
+// siteOf names what one household has: an IPv4 address, or the /56 around an IPv6 one.
+func siteOf(host string) string {
+	if ip, err := netip.ParseAddr(host); err == nil && ip.Unmap().Is6() {
+		return netip.PrefixFrom(ip, 56).Masked().String()
+	}
+	return host
 }
 
 func (d *door) expire(conn network.Conn) {

@@ -34,7 +34,7 @@ type sender struct {
 	arrivals arrivals
 	held     byteBudget // its share of the line that Config.Delay fills
 
-	published, datagrams, frames, frameBytes *rate.Limiter
+	published, pubsubBytes, datagrams, frames, frameBytes *rate.Limiter
 }
 
 // senders outlive links, so that reconnecting renews no limit.
@@ -55,14 +55,15 @@ func (m *Mesh) senderOf(id peer.ID) *sender {
 	}
 	key, _ := keyOf(id)
 	s := &sender{
-		key:        key,
-		id:         id,
-		arrivals:   arrivals{seed: maphash.MakeSeed()},
-		held:       byteBudget{limit: lineBytes / 2},
-		published:  rate.NewLimiter(publishedPerSecond, publishedBurst),
-		datagrams:  rate.NewLimiter(datagramsPerSecond, datagramsPerSecond),
-		frames:     rate.NewLimiter(framesPerSecond, sendQueueFrames),
-		frameBytes: rate.NewLimiter(frameBytesPerSec, sendQueueBytes),
+		key:         key,
+		id:          id,
+		arrivals:    arrivals{seed: maphash.MakeSeed()},
+		held:        byteBudget{limit: lineBytes / 2},
+		published:   rate.NewLimiter(publishedPerSecond, publishedBurst),
+		pubsubBytes: rate.NewLimiter(pubsubBytesPerSec, 4*MaxPublishBytes),
+		datagrams:   rate.NewLimiter(datagramsPerSecond, datagramsPerSecond),
+		frames:      rate.NewLimiter(framesPerSecond, sendQueueFrames),
+		frameBytes:  rate.NewLimiter(frameBytesPerSec, sendQueueBytes),
 	}
 	m.senders.byID[id] = s
 	return s
@@ -82,12 +83,12 @@ func (s *sender) awaitFrame(ctx context.Context, kind frameKind, bytes int) erro
 // pacedHost is the host as pubsub sees it. Pubsub would decode all that a neighbour sends, as fast as it comes.
 type pacedHost struct {
 	host.Host
-	ctx context.Context
+	mesh *Mesh
 }
 
 func (h pacedHost) SetStreamHandler(name protocol.ID, handle network.StreamHandler) {
 	h.Host.SetStreamHandler(name, func(stream network.Stream) {
-		handle(pacedRPCs{stream, h.ctx, rate.NewLimiter(pubsubBytesPerSec, 4*MaxPublishBytes)})
+		handle(pacedRPCs{stream, h.mesh.ctx, h.mesh.senderOf(stream.Conn().RemotePeer()).pubsubBytes})
 	})
 }
 

@@ -28,7 +28,7 @@ func (m *Mesh) joinTopic() error {
 	params.D, params.Dlo, params.Dhi, params.Dout, params.Dscore, params.Dlazy = 0, 0, 0, 0, 0, 0
 	params.GossipFactor = 0
 	params.Connectors = 0
-	router, err := pubsub.NewGossipSub(m.ctx, pacedHost{m.host, m.ctx},
+	router, err := pubsub.NewGossipSub(m.ctx, pacedHost{m.host, m},
 		pubsub.WithGossipSubParams(params),
 		pubsub.WithFloodPublish(true),
 		pubsub.WithMessageSignaturePolicy(pubsub.StrictNoSign),
