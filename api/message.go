@@ -51,6 +51,12 @@ type EffectMessage struct {
 	Effect
 }
 
+// TraceMessage tells what the layers did in one frame.
+type TraceMessage struct {
+	Type MessageType `json:"type"`
+	sim.Trace
+}
+
 // ErrorMessage refuses one message of the bot's. The connection stays open.
 type ErrorMessage struct {
 	Type   MessageType     `json:"type"`

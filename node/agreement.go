@@ -11,6 +11,7 @@ import (
 
 	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/metrics"
 	"github.com/thermocline/thermocline/internal/wire"
 	"github.com/thermocline/thermocline/mesh"
 	"github.com/thermocline/thermocline/sim"
@@ -29,6 +30,7 @@ type agreement struct {
 	store        *store
 	log, rareLog zerolog.Logger
 	observer     Observer
+	metrics      *metrics.Metrics
 	origin       time.Time
 	timer        *time.Timer
 	left         bool
@@ -190,8 +192,9 @@ func (a *agreement) report(out *match.Output) {
 	for _, receipt := range out.Receipts {
 		a.receipts.put(a.publicReceipt(receipt))
 	}
-	if a.observer != nil {
-		for _, final := range out.Finals {
+	for _, final := range out.Finals {
+		a.metrics.RoundFinal(final.Age)
+		if a.observer != nil {
 			a.observer.Round(int64(final.Round), final.Digest)
 		}
 	}

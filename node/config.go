@@ -14,6 +14,7 @@ import (
 	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/consensus"
 	"github.com/thermocline/thermocline/internal/invite"
+	"github.com/thermocline/thermocline/internal/match"
 	"github.com/thermocline/thermocline/internal/wire"
 	"github.com/thermocline/thermocline/sim"
 )
@@ -58,6 +59,9 @@ type Config struct {
 	// Record names a file for a replay. It must not exist.
 	Record string
 
+	// InputDelay makes this peer's inputs take effect so much later, so that the others correct less. At most 200 ms.
+	InputDelay time.Duration
+
 	// Delay, for testing, holds back all that the peer sends and all that it receives. At most 5 s.
 	Delay time.Duration
 	// Log is silent by default.
@@ -79,7 +83,7 @@ type Observer interface {
 
 // ConfigError is a fault in a [Config].
 type ConfigError struct {
-	Field string // in lower case, such as "name"
+	Field string // in lower case, such as "name" or "input-delay"
 	Err   error
 }
 
@@ -112,6 +116,8 @@ func (c Config) check() error {
 		return badField("secret", "it has %d bytes, and at most %d fit", len(c.Secret), invite.MaxSecretBytes)
 	case c.Open && c.Secret != "":
 		return badField("open", "an open match has no secret; leave out one of the two")
+	case c.InputDelay < 0 || c.InputDelay > match.MaxInputDelay:
+		return badField("input-delay", "%v is not from 0 to %v", c.InputDelay, match.MaxInputDelay)
 	case c.Delay < 0 || c.Delay > maxDelay:
 		return badField("delay", "%v is not from 0 to %v", c.Delay, maxDelay)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/internal/match"
+	"github.com/thermocline/thermocline/internal/metrics"
 	"github.com/thermocline/thermocline/internal/status"
 	"github.com/thermocline/thermocline/internal/wire"
 	"github.com/thermocline/thermocline/mesh"
@@ -76,6 +77,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	}
 	n.agreement = newAgreement(m, n.mesh, n.inbox, store, config)
 	n.agreement.inputIDOffset = inputIDOffset(kept)
+	n.agreement.metrics = metrics.New(n.readMetrics)
 	n.agreement.step(match.Timer{})
 	n.world = newWorld(config.Game, n.agreement, config.Log)
 	go n.run(life, memoryOf(kept))

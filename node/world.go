@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/internal/feed"
 	"github.com/thermocline/thermocline/internal/snapshot"
 	"github.com/thermocline/thermocline/sim"
 )
@@ -37,6 +38,10 @@ type world struct {
 	spare     []sim.Update
 	failure   error
 
+	ledger  feed.Ledger
+	effects feed.Effects
+	traces  feed.Frames[sim.Trace]
+
 	calls chan func() // served once the match has started
 	last  atomic.Pointer[frame]
 }
@@ -55,6 +60,8 @@ func newWorld(game *sim.Game, a *agreement, log zerolog.Logger) *world {
 }
 
 func (w *world) run(ctx context.Context) error {
+	defer w.effects.Close()
+	defer w.traces.Close()
 	select {
 	case <-ctx.Done():
 		return nil
@@ -76,13 +83,16 @@ func (w *world) run(ctx context.Context) error {
 }
 
 func (w *world) runFrame(ctx context.Context) error {
-	deadline := time.Now().Add(frameBudget)
+	began := time.Now()
 	if err := w.advance(); err != nil {
 		return err
 	}
-	if err := correctUntil(deadline, w.engine.Correct); err != nil {
+	if err := correctUntil(began.Add(frameBudget), w.engine.Correct); err != nil {
 		return err
 	}
+	w.agreement.metrics.FrameRun(time.Since(began))
+	w.publishEffects()
+	w.publishTrace()
 	w.last.Store(&frame{beginning: w.beginning, layers: slices.Clone(w.engine.Layers()), stats: w.stats()})
 	for _, divergence := range w.engine.TakeDivergences() {
 		w.rareLog.Warn().Msg(divergence.String())
@@ -117,6 +127,8 @@ func (w *world) advance() error {
 func (w *world) begin(from *beginning) (err error) {
 	if w.engine != nil {
 		w.earlier = w.stats()
+		w.publishEffects() // a reader may have moved the Present on since the last frame
+		w.ledger.Replace()
 	}
 	w.beginning, w.engine = from, from.engine
 	if w.engine == nil {
@@ -124,6 +136,7 @@ func (w *world) begin(from *beginning) (err error) {
 			return fmt.Errorf("making the world of tick %d: %w", from.snapshot.Tick, err)
 		}
 	}
+	w.engine.WatchEffects()
 	return nil
 }
 
@@ -132,6 +145,9 @@ func (w *world) stats() sim.Stats {
 	stats := w.engine.Stats()
 	stats.FastSurfacings += w.earlier.FastSurfacings
 	stats.DeepUpwells += w.earlier.DeepUpwells
+	stats.WakesRun += w.earlier.WakesRun
+	stats.WakesRerun += w.earlier.WakesRerun
+	stats.WakesReused += w.earlier.WakesReused
 	return stats
 }
 

@@ -6,10 +6,12 @@ const (
 	maxConnections = 512 // more wait to be accepted
 	maxSockets     = 64  // open WebSockets; more get 429
 	maxWaiters     = 256 // requests with ?wait; more get 429
+	maxScrapes     = 8   // of /metrics at once; more get 503
 
 	maxHeaderBytes  = 16 << 10
 	maxBodyBytes    = 64 << 10 // of a request or a WebSocket message; more gets 413
 	maxSkippedBytes = 1 << 20  // a WebSocket message beyond this is not read to its end, and closes the socket
+	maxTokenBytes   = 256
 	maxRefBytes     = 1 << 10
 	maxUndecided    = 2048 // inputs of one WebSocket that await their outcome; more get 429
 

@@ -3,6 +3,8 @@ package control
 import (
 	"context"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/sim"
 )
@@ -20,6 +22,13 @@ type Peer interface {
 	Checkpoints() []api.Checkpoint
 	// AppendState appends a layer as the JSON of an [api.World], or returns [api.ErrNotRunning] before the start.
 	AppendState(ctx context.Context, dst []byte, layer sim.Role, filter sim.Filter) ([]byte, error)
+	// Effects reports the effects predicted from now on, and what becomes of them. The channel is closed when ctx
+	// ends or the peer stops.
+	Effects(ctx context.Context) <-chan api.Effect
+	// Traces tells after each frame what the layers have done. The channel is closed as that of Effects is.
+	Traces(ctx context.Context) <-chan sim.Trace
+	// Metrics collects the peer's figures.
+	Metrics() prometheus.Collector
 	// Post takes one input in the game's JSON and returns its pending receipt. It refuses with
 	// [api.ErrInvalidInput], which wraps the game's error (such as [sim.ErrEmptyInput]) and is checked first,
 	// [api.ErrNotRunning], [api.ErrNotPlayer] or [api.ErrTooManyInputs]. With an error, nothing was posted.

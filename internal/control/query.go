@@ -23,8 +23,8 @@ func parseQuery(r *http.Request, allowed ...string) (query, error) {
 		return query{}, refusef(http.StatusBadRequest, "malformed query: %v", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if !slices.Contains(allowed, name) {
-			return query{}, refusef(http.StatusBadRequest, "unknown parameter %q: this route takes %s", name, strings.Join(allowed, " and "))
+		if name != tokenParameter && !slices.Contains(allowed, name) {
+			return query{}, refusef(http.StatusBadRequest, "unknown parameter %q: this route takes %s", name, strings.Join(allowed, ", "))
 		}
 	}
 	return query{values}, nil
@@ -52,6 +52,17 @@ func (q query) duration(name string, fallback time.Duration) (time.Duration, err
 		return 0, refusef(http.StatusBadRequest, "%s: %q is not a duration such as 50ms or 5s", name, q.Get(name))
 	}
 	return duration, nil
+}
+
+func (q query) flag(name string, fallback bool) (bool, error) {
+	if !q.Has(name) {
+		return fallback, nil
+	}
+	on, err := strconv.ParseBool(q.Get(name))
+	if err != nil {
+		return false, refusef(http.StatusBadRequest, "%s: %q is not 1 or 0", name, q.Get(name))
+	}
+	return on, nil
 }
 
 // radius returns 0 if the whole world is wanted.

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/thermocline/thermocline/api"
+	"github.com/thermocline/thermocline/internal/viewer"
 )
 
 // handler answers the requests to one peer.
@@ -35,10 +36,19 @@ type route struct {
 	serve        func(http.ResponseWriter, *http.Request) error
 }
 
-func (h *handler) routes() http.Handler {
-	mux := http.NewServeMux()
-	for _, r := range []route{
+// openRoutes tell nothing of the match, and so need no token.
+func (h *handler) openRoutes() []route {
+	page := mount(viewer.Handler())
+	return []route{
+		{http.MethodGet, "/{$}", page},
+		{http.MethodGet, "/viewer/{file...}", page},
 		{http.MethodGet, "/healthz", h.health},
+	}
+}
+
+func (h *handler) guardedRoutes() []route {
+	return []route{
+		{http.MethodGet, "/metrics", mount(metricsHandler(h.peer))},
 		{http.MethodGet, "/v1/status", h.status},
 		{http.MethodGet, "/v1/checkpoints", h.checkpoints},
 		{http.MethodGet, "/v1/state", h.state},
@@ -46,19 +56,30 @@ func (h *handler) routes() http.Handler {
 		{http.MethodGet, "/v1/inputs/{id}", h.receipt},
 		{http.MethodPost, "/v1/continue", h.continueMatch},
 		{http.MethodGet, "/v1/ws", h.openSocket},
-	} {
-		mux.Handle(r.path, r) // given the method, the mux would answer 405 in plain text
 	}
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		writeError(w, refusef(http.StatusNotFound, "no route %q; start with /v1/status", r.URL.Path))
-	})
-	return guard(mux)
+}
+
+// behind gives the mux no methods, with which it would answer 405 in plain text.
+func (h *handler) behind(g guard) http.Handler {
+	mux := http.NewServeMux()
+	for _, r := range h.openRoutes() {
+		mux.Handle(r.path, r)
+	}
+	for _, r := range h.guardedRoutes() {
+		mux.Handle(r.path, g.needToken(r))
+	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { writeError(w, noRoute(r)) })
+	return g.keepOutOtherPages(mux)
+}
+
+func noRoute(r *http.Request) error {
+	return refusef(http.StatusNotFound, "no route %q; start with /v1/status", r.URL.Path)
 }
 
 func (rt route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != rt.method && (r.Method != http.MethodHead || rt.method != http.MethodGet) {
 		w.Header().Set("Allow", rt.method)
-		writeError(w, refusef(http.StatusMethodNotAllowed, "%s takes %s, not %s", rt.path, rt.method, r.Method))
+		writeError(w, refusef(http.StatusMethodNotAllowed, "%s takes %s, not %s", r.URL.Path, rt.method, r.Method))
 	} else if err := rt.serve(w, r); err != nil {
 		writeError(w, err)
 	}

@@ -196,22 +196,22 @@ func TestWaitingRequestsAreBoundedAndEndWithTheServer(t *testing.T) {
 
 func TestOnlyTheDefaultPortGivesWayToTheNextFreeOne(t *testing.T) {
 	taken := netip.MustParseAddrPort(strings.TrimPrefix(waitingPeer(t).url, "http://"))
-	if _, err := control.Listen(taken.String()); err == nil || !strings.Contains(err.Error(), taken.String()) {
+	if _, err := (control.Config{Address: taken.String()}).Listen(); err == nil || !strings.Contains(err.Error(), taken.String()) {
 		t.Errorf("listening on a taken port: %v", err)
 	}
-	server, err := control.ListenFrom(taken)
+	listener, err := control.ListenFrom(taken)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer server.Close()
-	if got := netip.MustParseAddrPort(strings.TrimPrefix(server.URL(), "http://")); got.Port() <= taken.Port() {
+	defer listener.Close()
+	if got := netip.MustParseAddrPort(listener.Addr().String()); got.Port() <= taken.Port() {
 		t.Errorf("with %v taken, it listens on %v", taken, got)
 	}
 }
 
-func TestAnAddressOffLoopbackIsInvalid(t *testing.T) {
+func TestAnAddressOffLoopbackIsInvalidWithoutAToken(t *testing.T) {
 	for address, valid := range map[string]bool{"": true, ":0": true, "localhost:1": true, "[::1]:1": true, "0.0.0.0:0": false, "peer.example:1": false, "7700": false} {
-		if err := control.CheckAddress(address); errors.Is(err, endpoint.ErrInvalid) == valid {
+		if err := (control.Config{Address: address}).Check(); errors.Is(err, endpoint.ErrInvalid) == valid {
 			t.Errorf("%q: %v", address, err)
 		}
 	}

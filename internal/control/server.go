@@ -7,67 +7,36 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/netip"
+	"net/url"
 	"time"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/net/netutil"
-
-	"github.com/thermocline/thermocline/internal/endpoint"
 )
 
 // Server is a control API that holds its port. Connections wait until Serve is called.
 type Server struct {
 	listener net.Listener
+	guard    guard
 }
 
-// CheckAddress returns an error that wraps [endpoint.ErrInvalid] if Listen could never accept the address.
-func CheckAddress(address string) error {
-	if address == "" {
-		return nil
+// URL returns where the API answers, such as "http://127.0.0.1:7700". For a server on all interfaces, that is
+// its address on loopback.
+func (s *Server) URL() string {
+	address := *s.listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
 	}
-	_, err := loopbackAddress(address)
-	return err
+	return "http://" + address.String()
 }
 
-func loopbackAddress(address string) (string, error) {
-	hostPort, err := endpoint.Parse(address)
-	if err == nil && !endpoint.IsLoopback(hostPort) {
-		err = fmt.Errorf("%w %q: whoever reaches the control API plays as this peer, so it listens only on loopback, as in %s",
-			endpoint.ErrInvalid, address, endpoint.Default)
+// ViewerURL returns the viewer's address. It holds the token, so it is for the user's eyes and not for a log.
+func (s *Server) ViewerURL() string {
+	if s.guard.token == "" {
+		return s.URL() + "/"
 	}
-	return hostPort, err
+	return s.URL() + "/?" + url.Values{tokenParameter: {s.guard.token}}.Encode()
 }
-
-// Listen takes a port on loopback. The address is HOST:PORT or a URL, where port 0 means any free one.
-// An empty address means [endpoint.Default], or the next free port above it.
-func Listen(address string) (*Server, error) {
-	if address == "" {
-		return listenFrom(netip.MustParseAddrPort(endpoint.Default))
-	}
-	hostPort, err := loopbackAddress(address)
-	if err != nil {
-		return nil, err
-	}
-	listener, err := net.Listen("tcp", hostPort)
-	if err != nil {
-		return nil, fmt.Errorf("the control API cannot %w; choose another port, or 0 for any free one", err)
-	}
-	return &Server{listener: listener}, nil
-}
-
-func listenFrom(first netip.AddrPort) (_ *Server, err error) {
-	for offset := range uint16(portsToTry) {
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", netip.AddrPortFrom(first.Addr(), first.Port()+offset).String()); err == nil {
-			return &Server{listener: listener}, nil
-		}
-	}
-	return nil, fmt.Errorf("the control API found no free port among %d from %s: %w", portsToTry, first, err)
-}
-
-// URL returns where the API answers, such as "http://127.0.0.1:7700".
-func (s *Server) URL() string { return "http://" + s.listener.Addr().String() }
 
 // Close gives up the port of a server that was never served.
 func (s *Server) Close() error { return s.listener.Close() }
@@ -82,7 +51,7 @@ func (s *Server) Serve(ctx context.Context, peer Peer, log zerolog.Logger) error
 
 	h := newHandler(peer, overdue)
 	server := &http.Server{
-		Handler:           h.routes(),
+		Handler:           h.behind(s.guard),
 		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: readTimeout,
 		ReadTimeout:       readTimeout,

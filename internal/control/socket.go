@@ -16,13 +16,15 @@ import (
 	"github.com/thermocline/thermocline/api"
 )
 
-// socket is one WebSocket. Three loops share it: one takes inputs, one reports their outcomes and one sends
-// states. Each writes for itself, so a client that does not read holds up its own loops and nothing queues.
+// socket is one WebSocket. Its loops take inputs, report their outcomes, and send states, effects and traces.
+// Each writes for itself, so a client that does not read holds up only its own loops.
 type socket struct {
 	peer   Peer
 	conn   *websocket.Conn
 	every  time.Duration // between states; 0 for none
 	radius float32
+
+	effects, trace bool
 
 	hello     sync.Once
 	undecided chan accepted
@@ -42,9 +44,9 @@ func (h *handler) openSocket(w http.ResponseWriter, r *http.Request) error {
 	}
 	defer h.sockets.Release(1)
 
-	handshake := &handshakeWriter{ResponseWriter: w}
+	handshake := &refusalHolder{ResponseWriter: w}
 	if s.conn, err = websocket.Accept(handshake, r, nil); err != nil {
-		return refusef(max(handshake.refusal, http.StatusBadRequest), "%v", err)
+		return refusef(max(handshake.status, http.StatusBadRequest), "%v", err)
 	}
 	defer s.conn.CloseNow()
 	// A closing handshake may wait 10 s for the client, which a shutdown cannot.
@@ -57,7 +59,7 @@ func (h *handler) openSocket(w http.ResponseWriter, r *http.Request) error {
 }
 
 func newSocket(peer Peer, r *http.Request) (*socket, error) {
-	query, err := parseQuery(r, "every", "near")
+	query, err := parseQuery(r, "every", "near", "effects", "trace")
 	if err != nil {
 		return nil, err
 	}
@@ -68,27 +70,15 @@ func newSocket(peer Peer, r *http.Request) (*socket, error) {
 	if s.every != 0 && s.every < minEvery {
 		return nil, refusef(http.StatusBadRequest, "every: %v is less than one tick, which is %v; 0 sends no states", s.every, minEvery)
 	}
+	if s.effects, err = query.flag("effects", true); err != nil {
+		return nil, err
+	}
+	if s.trace, err = query.flag("trace", false); err != nil {
+		return nil, err
+	}
 	s.radius, err = query.radius()
 	return s, err
 }
-
-// handshakeWriter holds back the plain text with which the library refuses a handshake.
-type handshakeWriter struct {
-	http.ResponseWriter
-	refusal int
-}
-
-func (w *handshakeWriter) WriteHeader(status int) {
-	if status >= http.StatusBadRequest {
-		w.refusal = status
-	} else {
-		w.ResponseWriter.WriteHeader(status)
-	}
-}
-
-func (w *handshakeWriter) Write(text []byte) (int, error) { return len(text), nil }
-
-func (w *handshakeWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // run returns once the client has gone, or once ctx has ended or the peer stopped and the client was told.
 func (s *socket) run(ctx context.Context) {
@@ -97,6 +87,13 @@ func (s *socket) run(ctx context.Context) {
 	var loops sync.WaitGroup
 	defer loops.Wait()
 
+	if s.effects {
+		effects := s.peer.Effects(ctx) // before the hello, so that none after it is missed
+		loops.Go(func() { end(forward(ctx, s, effects, effectMessage)) })
+	}
+	if s.trace {
+		loops.Go(func() { end(forward(ctx, s, s.peer.Traces(ctx), traceMessage)) })
+	}
 	loops.Go(func() { end(s.takeInputs(ctx)) })
 	loops.Go(func() { end(s.sendStates(ctx, &loops)) })
 	end(s.reportOutcomes(ctx))

@@ -9,10 +9,12 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
 
 	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/internal/control"
+	"github.com/thermocline/thermocline/internal/feed"
 	"github.com/thermocline/thermocline/sim"
 )
 
@@ -20,6 +22,9 @@ import (
 // entity, which tells the layer and the filter that were asked for.
 type Peer struct {
 	started chan struct{}
+	// What is published on these goes to those who watch.
+	EffectFeed feed.Effects
+	TraceFeed  feed.Frames[sim.Trace]
 
 	mu       sync.Mutex
 	changed  chan struct{} // closed and replaced at each change
@@ -42,8 +47,11 @@ func NewPeer(game string) *Peer {
 }
 
 // Serve puts the peer's control API on a free port of loopback. Calling stop again does nothing.
-func (p *Peer) Serve() (url string, stop func()) {
-	server, err := control.Listen("127.0.0.1:0")
+func (p *Peer) Serve() (url string, stop func()) { return p.ServeWithToken("") }
+
+// ServeWithToken is Serve for clients that have the token.
+func (p *Peer) ServeWithToken(token string) (url string, stop func()) {
+	server, err := control.Config{Address: "127.0.0.1:0", Token: token}.Listen()
 	if err != nil {
 		panic(err)
 	}
@@ -145,6 +153,15 @@ func (p *Peer) AppendState(ctx context.Context, dst []byte, layer sim.Role, filt
 	return fmt.Appendf(dst, `{"tick":%d,"entities":[{"layer":"%v","near":%d,"radius":%v}]}`,
 		p.Status().Tick, layer, filter.Near, filter.Radius), p.Ping(ctx)
 }
+
+// Effects implements [control.Peer].
+func (p *Peer) Effects(ctx context.Context) <-chan api.Effect { return p.EffectFeed.Watch(ctx) }
+
+// Traces implements [control.Peer].
+func (p *Peer) Traces(ctx context.Context) <-chan sim.Trace { return p.TraceFeed.Watch(ctx) }
+
+// Metrics implements [control.Peer].
+func (p *Peer) Metrics() prometheus.Collector { return prometheus.NewRegistry() }
 
 // Post implements [control.Peer].
 func (p *Peer) Post(_ context.Context, input []byte) (receipt api.Receipt, err error) {
