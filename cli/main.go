@@ -21,7 +21,7 @@ const (
 
 // Main runs the command line of this process for a game, and exits.
 func Main(game *sim.Game) {
-	a := &app{game: game, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv}
+	a := &app{game: game, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv, environ: os.Environ()}
 	os.Exit(a.execute(signalContext(), os.Args[1:]))
 }
 
@@ -30,24 +30,29 @@ type app struct {
 	game           *sim.Game
 	stdout, stderr io.Writer
 	getenv         func(string) string
+	environ        []string
 
 	// These are set by the time that a command runs.
-	log     zerolog.Logger
-	json    bool // stdout is for machines
-	origins config.Origins
+	log      zerolog.Logger
+	json     bool // stdout is for machines
+	origins  config.Origins
+	progress *progress
 
 	prepared bool // the command line and the settings were accepted
 }
 
 // execute runs one command line and returns its exit code. A signal cancels ctx.
 func (a *app) execute(ctx context.Context, args []string) int {
+	if len(args) > 0 && args[0] == "--version" { // as a flag, it would be a setting too
+		args = append([]string{"version"}, args[1:]...)
+	}
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra reads os.Args
 	_, err := root.ExecuteContextC(ctx)
 	if err == nil || (ctx.Err() != nil && errors.Is(err, context.Canceled)) {
 		return exitDone
 	}
-	_, _ = fmt.Fprintf(a.stderr, "%s: %s\n", root.Name(), safeLines(err.Error()))
+	_, _ = fmt.Fprintf(a.stderr, "%s: %s\n", root.Name(), safeLines(withoutInvites(err.Error())))
 	if _, isUsage := errors.AsType[usageError](err); isUsage || !a.prepared {
 		return exitUsage
 	}

@@ -34,7 +34,6 @@ func (a *app) relayCommand() *cobra.Command {
 		"listen on this `address`: a multiaddr, or :4001 for all interfaces; repeatable (default: free ports on loopback)")
 	flags.StringArrayVar(&config.Announce, "announce", nil, "tell others to dial this `multiaddr`, such as a forwarded port; repeatable")
 	flags.StringVar(&data, "data", "", "keep the key in this `directory`, so that the address outlives a restart (default: keep nothing)")
-	_ = cmd.MarkFlagDirname("data")
 	return cmd
 }
 
@@ -60,10 +59,7 @@ func (a *app) printRelayReady(key mesh.Key, addrs []string) error {
 		return a.printJSON(api.Ready{Event: api.EventReady, Peer: key.String(), Addrs: addrs})
 	}
 	const most = 4
-	farthest := mesh.ThisMachine
-	for _, addr := range addrs {
-		farthest = max(farthest, mesh.ReachOf(addr))
-	}
+	farthest := farthestReach(addrs)
 	addrs = slices.DeleteFunc(addrs, func(addr string) bool { return mesh.ReachOf(addr) < farthest })
 	advice := [...]string{
 		mesh.ThisMachine: "on this machine only; --listen :4001 opens the relay to others",

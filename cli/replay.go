@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 
@@ -24,14 +25,15 @@ func (a *app) replayCommand() *cobra.Command {
 		Long:  "Check and read what --record wrote, and the dumps of a desync. It needs no peer, key or network.",
 		Example: examples("demo --record match.replay", "replay verify match.replay", "replay inputs match.replay",
 			"replay state match.replay --tick 5000", "replay diff ann.replay bob.replay"),
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE: showHelp,
 	}
-	cmd.AddCommand(
-		a.onReplays("verify FILE", "Check every signature and decision, and run the world again", 1, a.replayVerify),
-		a.onReplays("inputs FILE", "Print the final inputs, a JSON object a line", 1, a.replayInputs),
-		a.replayStateCommand(),
-		a.onReplays("diff A B", "Name the first tick, entity and field in which two files differ; exit 1 if they do", 2, a.replayDiff),
-	)
+	verify := a.onReplays("verify FILE", "Check every signature and decision, and run the world again", 1, a.replayVerify)
+	verify.Example = examples("replay verify match.replay", "replay verify match.replay --json | jq -r .hash")
+	inputs := a.onReplays("inputs FILE", "Print the final inputs, a JSON object a line", 1, a.replayInputs)
+	inputs.Example = examples("replay inputs match.replay", "replay inputs match.replay | jq 'select(.player == 2)'")
+	diff := a.onReplays("diff A B", "Name the first tick, entity and field in which two files differ; exit 1 if they do", 2, a.replayDiff)
+	diff.Example = examples("replay diff ann.replay bob.replay")
+	cmd.AddCommand(verify, inputs, a.replayStateCommand(), diff)
 	return cmd
 }
 
@@ -54,7 +56,11 @@ func (a *app) onReplays(use, short string, count int, run func(context.Context, 
 func (a *app) withReplays(ctx context.Context, paths []string, run func(context.Context, []*replay.File) error) error {
 	var files []*replay.File
 	for _, path := range paths {
-		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		info, err := os.Stat(path)
+		if err != nil {
+			return usageError{err}
+		}
+		if !info.Mode().IsRegular() {
 			return usagef("%s is not a regular file, and a replay is read more than once", path)
 		}
 		source, err := os.Open(path)
@@ -62,13 +68,27 @@ func (a *app) withReplays(ctx context.Context, paths []string, run func(context.
 			return usageError{err}
 		}
 		defer source.Close()
-		file, err := replay.Open(a.game, path, source)
+		a.progress.start("Reading")
+		file, err := replay.Open(a.game, path, watchedFile{source, info.Size(), a.progress})
+		a.progress.stop()
 		if err != nil {
 			return err
 		}
 		files = append(files, file)
 	}
 	return run(ctx, files)
+}
+
+// watchedFile reports how far it has been read. A replay is played in the order of its bytes.
+type watchedFile struct {
+	source   io.ReaderAt
+	bytes    int64
+	progress *progress
+}
+
+func (f watchedFile) ReadAt(p []byte, offset int64) (int, error) {
+	f.progress.set(offset, f.bytes)
+	return f.source.ReadAt(p, offset)
 }
 
 // blameReplay tells a sound file that is the wrong one for the command from a file that is not sound.
@@ -102,6 +122,8 @@ func (a *app) replayStateCommand() *cobra.Command {
 		return a.replayState(ctx, files[0], sim.Tick(tick))
 	})
 	cmd.Flags().StringVar(&text, "tick", "last", "the `tick`, in milliseconds of match time")
+	completeWith(cmd, "tick", "last")
+	cmd.Example = examples("replay state match.replay", "replay state match.replay --tick 5000")
 	return cmd
 }
 

@@ -34,7 +34,9 @@ type partJSON struct {
 
 func (a *app) replayVerify(ctx context.Context, files []*replay.File) error {
 	file := files[0]
+	a.progress.start("Verifying")
 	parts, err := file.Verify(ctx)
+	a.progress.stop()
 	if ctx.Err() != nil {
 		return errors.New("stopped before the end, so the file is not verified")
 	}
@@ -105,7 +107,9 @@ type diffReport struct {
 
 func (a *app) replayDiff(ctx context.Context, files []*replay.File) error {
 	a.warnIfCut(files...)
+	a.progress.start("Comparing")
 	c, err := replay.Diff(ctx, files[0], files[1])
+	a.progress.stop()
 	if ctx.Err() != nil {
 		return errors.New("stopped before the end, with no difference found so far")
 	}

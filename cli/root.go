@@ -23,6 +23,7 @@ func (a *app) commands() []*cobra.Command {
 		a.simulateCommand(),
 		a.replayCommand(),
 		a.relayCommand(),
+		a.versionCommand(),
 	}
 }
 
@@ -33,8 +34,9 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "Play " + a.game.Name() + " with no server",
 		Long: "Play " + a.game.Name() + " with no server: peers exchange signed inputs, agree on them, and each runs the same world.\n\n" +
 			"A setting comes from its flag, else from THERMOCLINE_<NAME>, else from the --config file.",
+		Example:       examples("demo --view", "run --players 2 --name ann", "run --config peer.toml", "bot --strategy hunter", "status"),
 		Args:          rejectArguments,
-		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:          showHelp,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -50,12 +52,16 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print results as JSON")
 	flags.StringVar(&logLevel, "log-level", "info", "log from this `level` up: "+strings.Join(logLevels, ", "))
 
+	completeWith(root, "log-level", logLevels...)
+
 	for _, cmd := range a.commands() {
 		if cmd.Args == nil || !strings.Contains(cmd.Use, " ") {
 			cmd.Args = rejectArguments
 		}
 		root.AddCommand(cmd)
 	}
+	addHelpers(root)
+	a.completeTheRest(root)
 	return root
 }
 
@@ -67,12 +73,20 @@ func programName() string {
 
 // prepare fills in the settings that no flag gave, and sets up the log.
 func (a *app) prepare(cmd *cobra.Command, logLevel *string) (err error) {
-	a.origins, err = config.Apply(cmd.Flags(), a.getenv, flagNames(cmd.Root()))
+	if cmd.Name() == cobra.ShellCompRequestCmd {
+		return nil // a wrong setting must not break the Tab key
+	}
+	known := flagNames(cmd.Root())
+	a.origins, err = config.Apply(cmd.Flags(), a.getenv, known)
 	if err != nil {
 		return err
 	}
-	if a.log, err = newLogger(a.stderr, *logLevel); err != nil {
+	a.progress = newProgress(a.stderr)
+	if a.log, err = newLogger(a.progress.above(a.stderr), *logLevel); err != nil {
 		return a.badSetting("log-level", "%w", err)
+	}
+	for _, warning := range config.MisspeltVariables(a.environ, known) {
+		a.log.Warn().Msg(warning)
 	}
 	a.prepared = true
 	return nil

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -18,10 +17,11 @@ import (
 )
 
 type runFlags struct {
-	node      node.Config
-	role, api string
-	set       []string
-	duration  time.Duration
+	node     node.Config
+	api      control.Config
+	role     string
+	set      []string
+	duration time.Duration
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -32,10 +32,11 @@ func (a *app) runCommand() *cobra.Command {
 		Long: "Run one peer. It founds a match, or joins one when given --invite or --bootstrap.\n\n" +
 			"The match starts when --players players are in, and others can join it at any time. " +
 			"With --data it resumes the match that it was in. A signal makes it leave. " +
-			"Once the peer is ready it prints the commands that join it and that attach a bot.",
+			"Once the peer is ready it prints the commands that join it and that attach a bot, and the address of its viewer.",
 		Example: examples(
 			"run --players 2 --name ann",
 			"run --name bob --invite thermo1x…",
+			"run --config peer.toml --input-delay 30ms",
 			"run --role witness --listen :4001 --data ./witness"),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.runPeer(cmd.Context(), f) },
 	}
@@ -52,14 +53,14 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&f.role, "role", string(api.Player), "take this `role`: player, witness (only votes) or spectator (only watches)")
 	flags.StringVar(&f.node.Name, "name", "", "show this `text` to others, at most 32 bytes (default: from the peer id)")
 	addSetFlag(flags, &f.set)
-	flags.StringVar(&f.api, "api", "", "serve the control API at this `host:port` (default: 127.0.0.1:7700, or the next free port)")
+	flags.DurationVar(&f.node.InputDelay, "input-delay", 0, "stamp this peer's inputs so much later, at most 200ms, so that others correct less")
+	flags.StringVar(&f.api.Address, "api", "", "serve the control API and the viewer at this `host:port` (default: 127.0.0.1:7700, or the next free port)")
+	flags.StringVar(&f.api.Token, "api-token", "", "have the control API ask for this `token`; needed if --api is not on loopback")
 	flags.StringVar(&f.node.Data, "data", "", "keep the key, the secret and a journal in this `directory`, and resume from it (default: keep nothing)")
 	addRecordFlag(flags, &f.node.Record)
 	flags.DurationVar(&f.node.Delay, "delay", 0, "for testing, hold back all that this peer sends and all that it receives")
 	flags.DurationVar(&f.duration, "duration", 0, "leave after so much time in the match (default: never)")
-	_ = cmd.RegisterFlagCompletionFunc("role",
-		cobra.FixedCompletions([]string{string(api.Player), string(api.Witness), string(api.Spectator)}, cobra.ShellCompDirectiveNoFileComp))
-	_ = cmd.MarkFlagDirname("data")
+	completeWith(cmd, "role", string(api.Player), string(api.Witness), string(api.Spectator))
 	return cmd
 }
 
@@ -100,12 +101,14 @@ func (a *app) runConfig(f runFlags) (config node.Config, err error) {
 		return config, err
 	}
 	// An unset shell variable must not found a match, or an open one, in place of what was meant.
-	for name, value := range map[string]string{"invite": f.node.Invite, "secret": f.node.Secret} {
+	for name, value := range map[string]string{"invite": f.node.Invite, "secret": f.node.Secret, "api-token": f.api.Token} {
 		if value == "" && a.origins.Source(name) == settings.Flag {
 			return config, a.badSetting(name, "it is empty")
 		}
 	}
-	if err := control.CheckAddress(f.api); err != nil {
+	if err := f.api.Check(); errors.Is(err, control.ErrInvalidToken) {
+		return config, a.badSetting("api-token", "%w", err)
+	} else if err != nil {
 		return config, a.badSetting("api", "%w", err)
 	}
 	config = f.node
@@ -119,21 +122,21 @@ func (a *app) runPeer(ctx context.Context, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	peer, err := a.startPeer(ctx, config, f.api)
+	joins := config.Invite != "" || len(config.Bootstrap) > 0
+	if joins {
+		a.progress.start("Reaching a member")
+	}
+	peer, err := a.startPeerServing(ctx, config, f.api)
+	a.progress.stop()
 	if err != nil {
 		return err
 	}
-	if err = a.printReady(peer); err == nil {
-		peer.stay(ctx, f.duration)
+	ready := readyPrinter{app: a, viewerURL: peer.viewerURL, apiToken: f.api.Token}
+	if err = ready.print(peer.ready()); err == nil {
+		if joins {
+			a.showJoining(ctx, peer)
+		}
+		peer.stay(ctx, f.duration, func() { ready.printIfWider(peer.ready()) })
 	}
 	return errors.Join(err, peer.leave())
-}
-
-func (a *app) printReady(peer *servedPeer) error {
-	ready := api.Ready{Event: api.EventReady, Peer: peer.Status().Peer, Addrs: peer.Addrs(), API: peer.url, Invite: peer.Invite()}
-	if a.json {
-		return a.printJSON(ready)
-	}
-	_, err := fmt.Fprint(a.stdout, readyText(ready))
-	return err
 }

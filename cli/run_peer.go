@@ -10,17 +10,25 @@ import (
 	"github.com/thermocline/thermocline/node"
 )
 
+const statePoll = 10 * time.Millisecond
+
 // servedPeer is a node with its control API. If either fails, the node is Done.
 type servedPeer struct {
 	*node.Node
 	url         string
+	viewerURL   string // holds the token, so it is never logged
 	stopServing context.CancelFunc
 	served      chan error
 }
 
-// startPeer takes the API's port first, so that a peer that cannot have it never takes a seat in a match.
+// startPeer serves the API with no token.
 func (a *app) startPeer(ctx context.Context, config node.Config, apiAddress string) (*servedPeer, error) {
-	server, err := control.Listen(apiAddress)
+	return a.startPeerServing(ctx, config, control.Config{Address: apiAddress})
+}
+
+// startPeerServing takes the API's port first, so that a peer that cannot have it never takes a seat in a match.
+func (a *app) startPeerServing(ctx context.Context, config node.Config, apiConfig control.Config) (*servedPeer, error) {
+	server, err := apiConfig.Listen()
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +41,7 @@ func (a *app) startPeer(ctx context.Context, config node.Config, apiAddress stri
 		return nil, err
 	}
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
-	peer := &servedPeer{Node: n, url: server.URL(), stopServing: stopServing, served: make(chan error, 1)}
+	peer := &servedPeer{Node: n, url: server.URL(), viewerURL: server.ViewerURL(), stopServing: stopServing, served: make(chan error, 1)}
 	go func() {
 		failed := server.Serve(serving, n, config.Log)
 		peer.served <- errors.Join(failed, n.Close())
@@ -41,11 +49,38 @@ func (a *app) startPeer(ctx context.Context, config node.Config, apiAddress stri
 	return peer, nil
 }
 
+func (p *servedPeer) ready() api.Ready {
+	return api.Ready{Event: api.EventReady, Peer: p.Status().Peer, Addrs: p.Addrs(), API: p.url, Invite: p.Invite()}
+}
+
+// showJoining returns once the peer is in the match, and until then shows on a terminal what it waits for.
+func (a *app) showJoining(ctx context.Context, peer *servedPeer) {
+	labels := map[api.State]string{api.Waiting: "Waiting for the match to start", api.Joining: "Joining: fetching the world and taking a seat"}
+	defer a.progress.stop()
+	var shown api.State
+	for look := time.Tick(statePoll); ; {
+		if state := peer.Status().State; labels[state] == "" {
+			return
+		} else if state != shown {
+			shown = state
+			a.progress.start(labels[state])
+		}
+		select {
+		case <-look:
+		case <-peer.Done():
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
 // stay returns when ctx ends, the peer stops, or it has been in the match for a duration that is not zero.
-func (p *servedPeer) stay(ctx context.Context, duration time.Duration) {
+func (p *servedPeer) stay(ctx context.Context, duration time.Duration, eachSecond func()) {
+	seconds := time.Tick(time.Second)
 	var look, over <-chan time.Time
 	if duration > 0 {
-		look = time.Tick(10 * time.Millisecond)
+		look = time.Tick(statePoll)
 	}
 	for {
 		select {
@@ -54,6 +89,8 @@ func (p *servedPeer) stay(ctx context.Context, duration time.Duration) {
 			if state := p.Status().State; state == api.Running || state == api.Paused {
 				look, over = nil, time.After(duration)
 			}
+		case <-seconds:
+			eachSecond()
 		case <-over:
 			return
 		case <-p.Done():

@@ -17,16 +17,49 @@ var reachAdvice = map[mesh.Reach]string{
 	mesh.Internet:    "from the internet",
 }
 
+// readyPrinter tells how to reach a peer.
+type readyPrinter struct {
+	app                 *app
+	viewerURL, apiToken string
+	reach               mesh.Reach // of what was last printed
+}
+
+func (p *readyPrinter) print(ready api.Ready) error {
+	return p.printAs(ready, readyText(ready, p.viewerURL, p.apiToken))
+}
+
+// printIfWider gives a new invite when it reaches farther. A router maps a port only seconds after the peer is ready.
+func (p *readyPrinter) printIfWider(ready api.Ready) {
+	if farthestReach(ready.Addrs) > p.reach {
+		text := "This peer has a new address.\n" + joinText(shellWord(os.Args[0]), ready.Invite) + "\n"
+		_ = p.printAs(ready, text) // the match goes on without it
+	}
+}
+
+func (p *readyPrinter) printAs(ready api.Ready, text string) error {
+	p.reach = farthestReach(ready.Addrs)
+	if p.app.json {
+		return p.app.printJSON(ready)
+	}
+	_, err := fmt.Fprint(p.app.stdout, text)
+	return err
+}
+
+func farthestReach(addrs []string) mesh.Reach {
+	reach := mesh.ThisMachine
+	for _, addr := range addrs {
+		reach = max(reach, mesh.ReachOf(addr))
+	}
+	return reach
+}
+
 // joinText gives the command that joins, and says who can use it.
 func joinText(program, ticket string) string {
 	read, err := invite.Parse(ticket)
 	if err != nil {
 		return "Nobody can join through it: it has no address.\n"
 	}
-	reach := mesh.ThisMachine
-	for _, addr := range read.Addrs {
-		reach = max(reach, mesh.ReachOf(addr))
-	}
+	reach := farthestReach(read.Addrs)
 	text := fmt.Sprintf("Join it (%s):\n  %s run --invite %s\n", reachAdvice[reach], program, ticket)
 	switch {
 	case read.Secret != "":
@@ -38,12 +71,16 @@ func joinText(program, ticket string) string {
 }
 
 // readyText tells a person what to type next.
-func readyText(ready api.Ready) string {
+func readyText(ready api.Ready, viewerURL, apiToken string) string {
 	program := shellWord(os.Args[0])
 	var text strings.Builder
 	fmt.Fprintf(&text, "Peer %s is ready. Its control API is at %s\n\n", ready.Peer, ready.API)
 	text.WriteString(joinText(program, ready.Invite))
 	address := shellWord(strings.TrimPrefix(ready.API, "http://"))
+	if apiToken != "" { // as a flag, it would show in the list of processes
+		program = "THERMOCLINE_API_TOKEN=" + shellWord(apiToken) + " " + program
+	}
+	fmt.Fprintf(&text, "Watch and play in a browser:\n  %s\n", viewerURL)
 	fmt.Fprintf(&text, "Attach a bot:\n  %s bot --api %s\n", program, address)
 	fmt.Fprintf(&text, "See how it fares:\n  %s status --api %s\n\n", program, address)
 	return text.String()

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -17,6 +18,9 @@ func (a *app) printJSON(result any) error {
 }
 
 func isTerminal(w io.Writer) bool {
+	if lines, ok := w.(linesAbove); ok {
+		w = lines.out
+	}
 	file, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
@@ -33,6 +37,11 @@ func safeText(text string) string {
 	}
 	return safe.String()
 }
+
+var inviteText = regexp.MustCompile(`(?i)(thermo[0-9]+x)[a-z2-7]{16,}`)
+
+// withoutInvites cuts short an invite that was pasted in the wrong place: it holds a secret, and errors end up in logs.
+func withoutInvites(text string) string { return inviteText.ReplaceAllString(text, "$1…") }
 
 // safeLines makes an error's text safe and at most two lines long.
 func safeLines(text string) string {

@@ -30,6 +30,20 @@ func ExplainFlagError(flags *pflag.FlagSet, err error) error {
 	return fmt.Errorf("unknown flag %s", typed)
 }
 
+// MisspeltVariables returns a warning for each variable in environ, as os.Environ gives it, that is close to one
+// for a known flag. Other names are left alone: a bot or a deployment may have its own with the same prefix.
+func MisspeltVariables(environ, known []string) (warnings []string) {
+	for _, entry := range environ {
+		variable, _, _ := strings.Cut(entry, "=")
+		if name, ours := strings.CutPrefix(variable, envPrefix); ours {
+			if nearest, ok := Nearest(strings.ReplaceAll(name, "_", "-"), known); ok && envName(nearest) != variable {
+				warnings = append(warnings, fmt.Sprintf("%s is no setting; did you mean %s?", variable, envName(nearest)))
+			}
+		}
+	}
+	return warnings
+}
+
 // explainValue replaces the words of Go's parsers with what the flag takes.
 func explainValue(f *pflag.Flag, value string, err error) error {
 	kind := f.Value.Type()

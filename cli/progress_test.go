@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"io"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestProgressShowsOnlyForLongWorkAndMakesWayForOtherLines(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var screen strings.Builder
+		p := &progress{out: &screen}
+		pass := func(d time.Duration) {
+			time.Sleep(d)
+			synctest.Wait()
+		}
+		p.start("Quick")
+		pass(progressInterval / 2)
+		p.stop()
+		p.start("Slow")
+		pass(progressInterval)
+		p.set(1, 4)
+		pass(time.Second)
+		_, _ = io.WriteString(p.above(&screen), "a log line\n")
+		pass(progressInterval)
+		p.stop()
+		pass(time.Second)
+		const bar = "Slow [#####---------------] 25% "
+		want := "|Slow 0s|" + bar + "0s|" + bar + "1s|a log line\n|" + bar + "1s|"
+		if got := strings.ReplaceAll(screen.String(), eraseLine, "|"); got != want {
+			t.Errorf("drew %q\nwant %q", got, want)
+		}
+	})
+}
+
+func TestProgressIsSilentOffATerminal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var file strings.Builder
+		p := newProgress(&file)
+		p.start("Slow")
+		p.set(1, 2)
+		time.Sleep(time.Second)
+		p.stop()
+		if file.Len() > 0 {
+			t.Errorf("wrote %q", &file)
+		}
+	})
+}
