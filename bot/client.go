@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/thermocline/thermocline/api"
@@ -23,10 +25,20 @@ const (
 // ErrUnreachable is wrapped by the error for an address at which nothing listens.
 var ErrUnreachable = errors.New("no peer answers")
 
+// ErrUnauthorized is wrapped by the error for a peer that wants a token, or another one: see [Client.WithToken].
+var ErrUnauthorized = errors.New("the token is missing or wrong")
+
+// refusals are the errors of package api that a peer's answer may stand for.
+var refusals = []error{
+	api.ErrInvalidInput, api.ErrUnknownInput, api.ErrNotRunning, api.ErrNotPlayer,
+	api.ErrNotPaused, api.ErrNotVoter, api.ErrTooManyInputs, api.ErrStopped,
+}
+
 // Client talks to the control API of one peer. It is safe for concurrent use, and keeps no connection
-// between calls.
+// between calls. When the peer refuses, the error wraps the cause from package api, such as [api.ErrNotRunning].
 type Client struct {
 	hostPort string
+	token    string
 	http     *http.Client
 }
 
@@ -43,27 +55,58 @@ func NewClient(address string) (*Client, error) {
 	}}, nil
 }
 
-// Status asks the peer how it is doing.
-func (c *Client) Status(ctx context.Context) (api.Status, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+// WithToken returns a client of the same peer that sends the peer's --api-token.
+func (c *Client) WithToken(token string) *Client {
+	with := *c
+	with.token = token
+	return &with
+}
+
+func (c *Client) header() http.Header {
+	header := http.Header{}
+	if c.token != "" {
+		header.Set("Authorization", "Bearer "+c.token)
+	}
+	return header
+}
+
+// request is a call of one route.
+type request struct {
+	method, path string
+	body         []byte
+	wait         time.Duration // how long the peer may hold its answer back
+	large        bool          // the answer may be a whole world
+}
+
+func call[Answer any](ctx context.Context, c *Client, r request) (answer Answer, err error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout+max(r.wait, 0))
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+c.hostPort+"/v1/status", nil)
+	request, err := http.NewRequestWithContext(ctx, r.method, "http://"+c.hostPort+r.path, bytes.NewReader(r.body))
 	if err != nil {
-		return api.Status{}, err
+		return answer, err
+	}
+	request.Header = c.header()
+	if r.body != nil {
+		request.Header.Set("Content-Type", "application/json")
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return api.Status{}, c.explainFailure(err)
+		return answer, c.explainFailure(err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return api.Status{}, c.explainRefusal(response)
+	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusAccepted {
+		return answer, c.explainRefusal(response)
 	}
-	var status api.Status
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxAnswerBytes)).Decode(&status); err != nil || status.State == "" {
-		return api.Status{}, fmt.Errorf("%s is not a peer's control API: its answer is not a status", c.hostPort)
+	limit := int64(maxAnswerBytes)
+	if r.large {
+		limit = maxMessageBytes
 	}
-	return status, nil
+	if err := json.NewDecoder(io.LimitReader(response.Body, limit)).Decode(&answer); ctx.Err() != nil && err != nil {
+		return answer, c.explainFailure(ctx.Err())
+	} else if err != nil {
+		return answer, fmt.Errorf("%s is not a peer's control API: its answer is not the JSON of one", c.hostPort)
+	}
+	return answer, nil
 }
 
 // explainFailure describes a request that got no HTTP answer.
@@ -88,6 +131,14 @@ func (c *Client) explainRefusal(response *http.Response) error {
 	var refusal api.Error
 	if json.NewDecoder(io.LimitReader(response.Body, maxAnswerBytes)).Decode(&refusal) != nil || refusal.Error == "" {
 		return fmt.Errorf("%s is not a peer's control API: it answered %s", c.hostPort, response.Status)
+	}
+	if response.StatusCode == http.StatusUnauthorized {
+		return fmt.Errorf("%s answered %s: %w", c.hostPort, response.Status, ErrUnauthorized)
+	}
+	for _, cause := range refusals {
+		if before, after, found := strings.Cut(refusal.Error, cause.Error()); found {
+			return fmt.Errorf("%s answered %s: %s%w%s", c.hostPort, response.Status, before, cause, after)
+		}
 	}
 	return fmt.Errorf("%s answered %s: %s", c.hostPort, response.Status, refusal.Error)
 }

@@ -23,7 +23,7 @@ type Game interface {
 	NewStrategy(name string, params json.RawMessage, player sim.Player, seed uint64) (sim.Strategy, error)
 }
 
-// Plan is a way to play: see [Strategy] and [ReadScript]. Any number of bots may follow one at once.
+// Plan is a way to play: see [Strategy], [ReadScript] and [Command]. Any number of bots may follow one at once.
 type Plan interface {
 	gameName() string
 	// begin prepares one bot, for a peer that has a player.

@@ -1,9 +1,11 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -23,6 +25,10 @@ var errTimeUp = errors.New("the time to play is over")
 type Options struct {
 	// Duration ends the play so long after the bot finds its peer running. Zero sets no limit.
 	Duration time.Duration
+	// Near limits the states that a strategy or a command sees to so far around its player. Zero leaves it to the plan.
+	Near float32
+	// Stderr takes a command's standard error. Nil discards it.
+	Stderr io.Writer
 	// Log is told when the bot waits, starts, and has inputs refused.
 	Log zerolog.Logger
 }
@@ -44,13 +50,12 @@ func (c *Client) play(ctx context.Context, plan Plan, options Options) (api.Tall
 	if err := c.checkPeer(ctx, plan, options.Log); err != nil {
 		return api.Tally{}, err
 	}
-	stream, act, err := c.begin(ctx, plan)
+	s, act, err := c.begin(ctx, plan, options)
 	if err != nil {
 		return api.Tally{}, err
 	}
-	options.Log.Info().Uint32("player", uint32(*stream.hello.Player)).Msg("playing")
+	options.Log.Info().Uint32("player", uint32(*s.stream.hello.Player)).Msg("playing")
 
-	s := startSession(ctx, stream, options.Log)
 	playing := s.playing
 	if options.Duration > 0 {
 		var cancel context.CancelFunc
@@ -85,29 +90,29 @@ func (c *Client) checkPeer(ctx context.Context, plan Plan, log zerolog.Logger) e
 	return nil
 }
 
-// begin waits for the match, and returns a stream with the states that the plan needs.
-func (c *Client) begin(ctx context.Context, plan Plan) (*stream, actor, error) {
-	first, err := c.open(ctx, view{})
+// begin waits for the match, and returns a session with the states that the plan needs.
+func (c *Client) begin(ctx context.Context, plan Plan, options Options) (*session, actor, error) {
+	first, err := c.Open(ctx, 0, 0)
 	if err != nil {
 		return nil, nil, err
 	}
 	if first.hello.Player == nil {
-		first.close()
+		first.Close()
 		return nil, nil, api.ErrNotPlayer
 	}
 	needed, act, err := plan.begin(first.hello)
 	if err == nil && needed == (view{}) {
-		return first, act, nil
+		return startSession(ctx, first, needed, options), act, nil
 	}
-	first.close()
+	first.Close()
 	if err != nil {
 		return nil, nil, err
 	}
 	// How far a strategy looks depends on the game's parameters, which only the hello gives.
-	second, err := c.open(ctx, needed)
+	second, err := c.Open(ctx, needed.every, cmp.Or(options.Near, needed.radius))
 	if err != nil {
 		return nil, nil, err
 	}
 	second.hello = first.hello
-	return second, act, nil
+	return startSession(ctx, second, needed, options), act, nil
 }

@@ -1,13 +1,15 @@
 package bot
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -18,30 +20,40 @@ import (
 const (
 	receiptTimeout   = 10 * time.Second
 	interruptedGrace = 2 * time.Second
+	maxNews          = 8192 // messages that wait for a command to read them; more are left out
 )
 
 // session is one bot at play. The actor sends inputs, while a goroutine reads states and counts receipts.
 type session struct {
-	stream  *stream
+	stream  *Stream
 	log     zerolog.Logger
 	start   time.Time
 	playing context.Context // also ends with the connection, whose error is then its cause
 	newest  chan []byte     // holds the one state that the actor has not seen
 
+	// These serve a command.
+	stderr   io.Writer
+	news     chan []byte // all messages but states; nil unless they are relayed
+	lostNews atomic.Int64
+	helpers  sync.WaitGroup // they return soon after ended is closed
+
 	counted chan struct{} // signals a change of the tally
 	ended   chan struct{} // closed once the reader has stopped and set endErr
 	endErr  error
-	warned  map[int]bool // the statuses of the refusals that were logged
+	warned  sync.Map // the topics that were logged
 
 	mu    sync.Mutex
 	tally api.Tally
 }
 
-func startSession(ctx context.Context, stream *stream, log zerolog.Logger) *session {
+func startSession(ctx context.Context, stream *Stream, v view, options Options) *session {
 	playing, stopPlaying := context.WithCancelCause(ctx)
 	s := &session{
-		stream: stream, log: log, start: time.Now(), playing: playing,
-		newest: make(chan []byte, 1), counted: make(chan struct{}, 1), ended: make(chan struct{}), warned: map[int]bool{},
+		stream: stream, log: options.Log, stderr: options.Stderr, start: time.Now(), playing: playing,
+		newest: make(chan []byte, 1), counted: make(chan struct{}, 1), ended: make(chan struct{}),
+	}
+	if v.relayed {
+		s.news = make(chan []byte, maxNews)
 	}
 	go func() {
 		s.endErr = s.readAll(context.WithoutCancel(ctx)) // receipts still come after ctx has ended
@@ -51,56 +63,74 @@ func startSession(ctx context.Context, stream *stream, log zerolog.Logger) *sess
 	return s
 }
 
-// send posts an input. If the connection has broken, it waits for the reader to find out why.
+// send posts an input that the game has accepted.
 func (s *session) send(input []byte) {
+	s.sendMessage(fmt.Appendf(nil, `{"type":"input","input":%s}`, input))
+}
+
+// sendMessage posts an input message. If the connection has broken, it waits for the reader to find out why.
+func (s *session) sendMessage(message []byte) {
 	s.count(func(t *api.Tally) { t.Sent++; t.Pending++ })
-	if s.stream.post(input) == nil {
+	if s.stream.write(message) == nil {
 		return
 	}
 	s.count(func(t *api.Tally) { t.Sent--; t.Pending-- })
 	select {
 	case <-s.ended:
 	case <-time.After(interruptedGrace):
-		s.stream.close()
+		s.stream.Close()
 		<-s.ended
 	}
 }
 
 func (s *session) readAll(ctx context.Context) error {
 	for {
-		data, err := s.stream.read(ctx)
+		kind, data, err := s.stream.Next(ctx)
 		if err != nil {
 			return err
 		}
-		if err := s.handle(data); err != nil {
-			return err
+		if kind != api.TypeState {
+			s.keepNews(data)
+			if err := s.account(kind, data); err != nil {
+				return err
+			}
+			continue
 		}
-	}
-}
-
-// handle ignores the types of messages that it does not know, which a newer peer may send.
-func (s *session) handle(data []byte) error {
-	var message struct {
-		api.ErrorMessage
-		Outcome api.Outcome `json:"outcome"`
-	}
-	if bytes.HasPrefix(data, []byte(`{"type":"state"`)) {
-		message.Type = api.TypeState // a state is large, and the strategy parses it anyway
-	} else if err := json.Unmarshal(data, &message); err != nil {
-		return fmt.Errorf("the peer sent a malformed message: %w", err)
-	}
-	switch {
-	case message.Type == api.TypeState:
 		select {
 		case <-s.newest:
 		default:
 		}
 		s.newest <- data
-	case message.Type == api.TypeError:
+	}
+}
+
+// keepNews never waits, so that a command that does not read cannot hold up the receipts.
+func (s *session) keepNews(message []byte) {
+	select {
+	case s.news <- slices.Clip(message):
+	default:
+		s.lostNews.Add(1)
+	}
+}
+
+// account ignores the types of messages that it does not know, which a newer peer may send.
+func (s *session) account(kind api.MessageType, data []byte) error {
+	if kind != api.TypeError && kind != api.TypeReceipt {
+		return nil
+	}
+	var message struct {
+		api.ErrorMessage
+		Outcome api.Outcome `json:"outcome"`
+	}
+	if err := json.Unmarshal(data, &message); err != nil {
+		return fmt.Errorf("the peer sent a malformed message: %w", err)
+	}
+	switch {
+	case kind == api.TypeError:
 		return s.refused(message.ErrorMessage)
-	case message.Type == api.TypeReceipt && message.Outcome == api.Final:
+	case message.Outcome == api.Final:
 		s.count(func(t *api.Tally) { t.Final++; t.Pending-- })
-	case message.Type == api.TypeReceipt && message.Outcome == api.Dropped:
+	case message.Outcome == api.Dropped:
 		s.count(func(t *api.Tally) { t.Dropped++; t.Pending-- })
 	}
 	return nil
@@ -112,11 +142,14 @@ func (s *session) refused(message api.ErrorMessage) error {
 	if message.Status == http.StatusBadRequest {
 		return fmt.Errorf("the peer refused an input that this bot's version of the game allows: %s", message.Error)
 	}
-	if !s.warned[message.Status] {
-		s.warned[message.Status] = true
-		s.log.Warn().Str("reason", message.Error).Msg("the peer refused an input; more such refusals are only counted")
-	}
+	s.warnOnce(http.StatusText(message.Status), "the peer refused an input, and more such refusals are only counted: "+message.Error)
 	return nil
+}
+
+func (s *session) warnOnce(topic, text string) {
+	if _, warned := s.warned.LoadOrStore(topic, true); !warned {
+		s.log.Warn().Msg(text)
+	}
 }
 
 func (s *session) count(change func(*api.Tally)) {
@@ -138,8 +171,9 @@ func (s *session) currentTally() api.Tally {
 // finish waits for the last receipts and closes the connection.
 func (s *session) finish(ctx context.Context) (api.Tally, error) {
 	err := s.awaitReceipts(ctx)
-	s.stream.close()
+	s.stream.Close()
 	<-s.ended
+	s.helpers.Wait()
 	if errors.Is(err, api.ErrStopped) {
 		s.log.Info().Msg("the peer has left the match")
 		err = nil

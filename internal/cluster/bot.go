@@ -27,6 +27,11 @@ type Seat struct {
 	// Present returns the peer's Present in JSON, as far as the radius around the player; 0 is everything.
 	// The bytes are valid until the next call.
 	Present func(radius float32) []byte
+	// Post takes an encoded input, for a bot that needs the receipt. Only a turn may call it.
+	Post func(input []byte) (match.Receipt, error)
+	// News returns the receipts that were decided and the effects that were reported since its last call.
+	// They are kept only from its first.
+	News func() ([]match.Receipt, []sim.Effect)
 }
 
 // Turn returns an encoded input, or nil for none, and how long to wait for the next turn, which must be above 0.
@@ -102,6 +107,23 @@ func (p *process) seat() Seat {
 			state = p.world.AppendState(state[:0], sim.PresentSurface, filter)
 			return state
 		},
+		Post: p.post,
+		News: p.takeNews,
+	}
+}
+
+func (p *process) takeNews() ([]match.Receipt, []sim.Effect) {
+	p.world.WatchEffects() // at each call, since a repair replaces the engine
+	decided := p.decided
+	p.decided, p.keepsDecided = nil, true
+	return decided, p.world.TakeEffects()
+}
+
+func (p *process) noteDecided(out *match.Output) {
+	for _, receipt := range out.Receipts {
+		if p.keepsDecided && receipt.Outcome != match.Pending {
+			p.decided = append(p.decided, receipt)
+		}
 	}
 }
 

@@ -33,6 +33,9 @@ type process struct {
 	checking  *match.Snapshot // what a hidden copy has asked to be checked
 	unheardBy []*Peer         // those who hear its twin instead
 
+	keepsDecided bool
+	decided      []match.Receipt // for the bot's next turn
+
 	ended, left bool
 	exitErr     error
 }
@@ -58,6 +61,7 @@ func (p *process) step(event match.Event) *match.Output {
 		p.mirror(event)
 	}
 	p.noteAccused(out)
+	p.noteDecided(out)
 	if p.peer.Observe != nil && !p.isSecondCopy() {
 		p.peer.Observe(out)
 	}

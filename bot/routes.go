@@ -1,0 +1,56 @@
+package bot
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/thermocline/thermocline/api"
+)
+
+// Status asks the peer how it is doing.
+func (c *Client) Status(ctx context.Context) (api.Status, error) {
+	status, err := call[api.Status](ctx, c, request{method: http.MethodGet, path: "/v1/status"})
+	if err == nil && status.State == "" {
+		return api.Status{}, fmt.Errorf("%s is not a peer's control API: its answer is not a status", c.hostPort)
+	}
+	return status, err
+}
+
+// Checkpoints returns the peer's newest checkpoints.
+func (c *Client) Checkpoints(ctx context.Context) ([]api.Checkpoint, error) {
+	return call[[]api.Checkpoint](ctx, c, request{method: http.MethodGet, path: "/v1/checkpoints"})
+}
+
+// State returns the layer "present", "thermocline" or "final", as far as near around the peer's player. A near of 0 is everything.
+func (c *Client) State(ctx context.Context, layer string, near float32) (api.World, error) {
+	query := withNear(url.Values{"layer": {layer}}, near)
+	return call[api.World](ctx, c, request{method: http.MethodGet, path: "/v1/state?" + query.Encode(), large: true})
+}
+
+// Post sends one input, and returns its pending receipt.
+func (c *Client) Post(ctx context.Context, input json.RawMessage) (api.Receipt, error) {
+	return call[api.Receipt](ctx, c, request{method: http.MethodPost, path: "/v1/inputs", body: input})
+}
+
+// Receipt returns an input's receipt once it is decided, or as it is after the wait, which the peer cuts to a minute.
+func (c *Client) Receipt(ctx context.Context, id api.InputID, wait time.Duration) (api.Receipt, error) {
+	path := fmt.Sprintf("/v1/inputs/%d?wait=%dms", id, wait.Milliseconds())
+	return call[api.Receipt](ctx, c, request{method: http.MethodGet, path: path, wait: min(wait, time.Minute)})
+}
+
+// Continue has a paused peer carry its final world on as a new match.
+func (c *Client) Continue(ctx context.Context) (api.Status, error) {
+	return call[api.Status](ctx, c, request{method: http.MethodPost, path: "/v1/continue"})
+}
+
+func withNear(query url.Values, near float32) url.Values {
+	if near != 0 {
+		query.Set("near", strconv.FormatFloat(float64(near), 'g', -1, 32))
+	}
+	return query
+}
