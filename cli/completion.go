@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
-	"maps"
-	"slices"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -67,15 +63,7 @@ func (a *app) completeTheRest(cmd *cobra.Command) {
 
 // completeParams offers the names of the game's parameters.
 func (a *app) completeParams(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	var defaults map[string]json.RawMessage
-	encoded, err := a.game.EncodeParams(nil, 0)
-	if err == nil {
-		encoded, err = a.game.ParamsJSON(encoded)
-	}
-	if err != nil || json.Unmarshal(encoded, &defaults) != nil {
-		return nil, cobra.ShellCompDirectiveError
-	}
-	names := slices.Sorted(maps.Keys(defaults))
+	names := a.paramNames()
 	for i := range names {
 		names[i] += "="
 	}

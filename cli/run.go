@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -64,25 +63,8 @@ func (a *app) runCommand() *cobra.Command {
 	return cmd
 }
 
-func addSetFlag(flags *pflag.FlagSet, set *[]string) {
-	flags.StringArrayVar(set, "set", nil, "set a parameter of the game, as `key=value`; repeatable")
-}
-
 func addRecordFlag(flags *pflag.FlagSet, path *string) {
 	flags.StringVar(path, "record", "", "write a replay to this `file`, which must not exist")
-}
-
-// gameParams reads --set. Of two values for one key, the later holds.
-func (a *app) gameParams(pairs []string) (map[string]string, error) {
-	set := map[string]string{}
-	for _, pair := range pairs {
-		key, value, found := strings.Cut(pair, "=")
-		if !found || key == "" {
-			return nil, a.badSetting("set", "%q is not KEY=VALUE", pair)
-		}
-		set[key] = value
-	}
-	return set, nil
 }
 
 // checkSeats checks a setting that counts players.

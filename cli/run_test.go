@@ -24,6 +24,7 @@ func TestWrongUsageOfRunOrDemoExits2AndNamesTheSetting(t *testing.T) {
 		run + "--name " + strings.Repeat("x", 33):   "--name: it has 33 bytes",
 		run + "--set critters":                      `--set: "critters" is not KEY=VALUE`,
 		run + "--set critters=many":                 "--set: ",
+		run + "--set criters=1":                     `did you mean "critters"?`,
 		run + "--delay -1s":                         "--delay: ",
 		run + "--input-delay 201ms":                 "--input-delay: ",
 		run + "--input-delay -1ms":                  "--input-delay: ",

@@ -53,6 +53,7 @@ func TestTheStrongestSourceGivesTheWholeSetting(t *testing.T) {
 			env:  map[string]string{"THERMOCLINE_PLAYERS": "many", "THERMOCLINE_LOG_LEVEL": "warn"},
 			file: "players = 2\nlog-level = 'debug'\ndelay = '20ms'",
 		},
+		"peer.toml: log-level=a\u00a0b; peer.toml: players=2": {file: "# ours\r\u00a0players\u00a0=\u00a02\rlog-level = 'a\u00a0b'\r"},
 		"--set=[a=1]":                                {args: "--set a=1", file: `set = ["b=2"]`},
 		"THERMOCLINE_SET=[a=1,b=2]":                  {env: map[string]string{"THERMOCLINE_SET": "a=1, b=2,"}},
 		"peer.toml: set=[a=1]":                       {file: `set = "a=1"`},
@@ -77,6 +78,7 @@ func TestAnErrorNamesThePlaceAndTheWayOut(t *testing.T) {
 		`peer.toml: delay: "20" is not a duration`:           {file: "delay = 20"},
 		`peer.toml: players: expected one value, not a list`: {file: "players = [1]"},
 		`peer.toml: set: expected one value, not a table`:    {file: "[set.a]\nb = 1"},
+		`peer.toml: log-level: expected text, not a number`:  {file: "log-level = 1.50"},
 		`peer.toml:2: `: {file: "open = true\ndelay = 20ms"},
 		`peer.toml: unknown setting "log_level"; did you mean "log-level"?`: {file: "log_level = 'warn'"},
 		`peer.toml: unknown setting "peer"; the keys are`:                   {file: "[peer]\nplayers = 2"},
@@ -84,6 +86,14 @@ func TestAnErrorNamesThePlaceAndTheWayOut(t *testing.T) {
 	} {
 		if _, err := s.apply(t); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%+v:\n got %v\nwant %s", s, err, want)
+		}
+	}
+}
+
+func TestASyntaxErrorSaysHowToWriteThatLine(t *testing.T) {
+	for line, want := range map[string]string{`delay = “2s”`: "curly quotes", `log-level = "C:\Users"`: "single quotes", `delay = 2s`: "text in quotes"} {
+		if _, err := (sources{file: "open = true\n" + line}).apply(t); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", line, err, want)
 		}
 	}
 }

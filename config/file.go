@@ -26,7 +26,7 @@ func readFile(path string, known []string) (settingsFile, error) {
 	}
 	var settings settingsFile
 	if err := toml.Unmarshal(text, &settings); err != nil {
-		return nil, explainSyntax(path, err)
+		return nil, explainSyntax(path, text, err)
 	}
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		if err := checkKey(key, known); err != nil {
@@ -36,14 +36,21 @@ func readFile(path string, known []string) (settingsFile, error) {
 	return settings, nil
 }
 
-func explainSyntax(path string, err error) error {
-	place := path
+func explainSyntax(path string, text []byte, err error) error {
+	place, advice := path, `The file is TOML in UTF-8, with each key once and text in quotes, as in delay = "20ms"`
 	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := decodeErr.Position()
 		place += ":" + strconv.Itoa(line)
+		if lines := strings.Split(string(text), "\n"); line > 0 && line <= len(lines) {
+			switch faulty := lines[line-1]; {
+			case strings.ContainsAny(faulty, "“”„‘’"):
+				advice = `That line has curly quotes; TOML needs straight ones, as in delay = "20ms"`
+			case strings.Contains(faulty, `\`):
+				advice = `A path with backslashes goes in single quotes, as in data = 'C:\games\peer'`
+			}
+		}
 	}
-	return fmt.Errorf("%s: %s\nThe file is TOML in UTF-8, with each key once and text in quotes, as in delay = \"20ms\"",
-		place, strings.TrimPrefix(err.Error(), "toml: "))
+	return fmt.Errorf("%s: %s\n%s", place, strings.TrimPrefix(err.Error(), "toml: "), advice)
 }
 
 func checkKey(key string, known []string) error {
@@ -64,6 +71,9 @@ func (s settingsFile) values(f *pflag.Flag) ([]string, bool, error) {
 	value, found := s[f.Name]
 	if !found {
 		return nil, false, nil
+	}
+	if _, isFloat := value.(float64); isFloat && f.Value.Type() == "string" { // 1.50 would become "1.5"
+		return nil, true, errors.New("expected text, not a number: put it in quotes")
 	}
 	if !isRepeatable(f) {
 		text, err := scalarText(value)

@@ -3,17 +3,20 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
 // Read returns a file's text. A byte order mark is removed, and UTF-16 that starts with one becomes UTF-8.
+// Every line ends in \n, and no-break spaces in its indent or around its first = become plain ones.
 // Every error starts with the path.
 func Read(path string, maxBytes int) ([]byte, error) {
 	text, err := readUpTo(path, maxBytes+1)
@@ -26,8 +29,15 @@ func Read(path string, maxBytes int) ([]byte, error) {
 	if len(text) > maxBytes {
 		return nil, fmt.Errorf("%s: larger than the limit of %d KiB", path, maxBytes>>10)
 	}
-	return text, nil
+	text = lineEnd.ReplaceAll(text, []byte("\n"))
+	return lineStart.ReplaceAllFunc(text, func(start []byte) []byte { return bytes.ReplaceAll(start, []byte("\u00a0"), []byte(" ")) }), nil
 }
+
+var (
+	lineEnd = regexp.MustCompile(`\r\n?`)
+	// lineStart stops short of any value. Text that was copied from a web page has no-break spaces there.
+	lineStart = regexp.MustCompile(`(?m)^[\w\t \x{a0}-]+(=[\t \x{a0}]*)?`)
+)
 
 func readUpTo(path string, limitBytes int) ([]byte, error) {
 	file, err := os.Open(path)
