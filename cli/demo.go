@@ -25,6 +25,15 @@ type demoFlags struct {
 	duration, delay time.Duration
 	scripts, set    []string
 	record          string
+	view            bool
+}
+
+// bots is how many peers get a bot. They come first, so the person's peer is the last.
+func (f demoFlags) bots() int {
+	if f.view {
+		return f.peers - 1
+	}
+	return f.peers
 }
 
 func (a *app) demoCommand() *cobra.Command {
@@ -34,7 +43,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Short: "Play a whole match on this machine, and see the peers agree",
 		Long: "Play a whole match on this machine: real peers on loopback, a bot on each, a live table, and then the summary.\n\n" +
 			"It exits 1 unless all peers agree.",
-		Example: examples("demo", "demo --peers 6 --delay 80ms --duration 30s", "demo --script first.jsonl --script second.jsonl --json"),
+		Example: examples("demo", "demo --view", "demo --peers 6 --delay 80ms --duration 30s", "demo --script first.jsonl --script second.jsonl --json"),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.playDemo(cmd.Context(), f) },
 	}
 	flags := cmd.Flags()
@@ -42,6 +51,7 @@ func (a *app) demoCommand() *cobra.Command {
 	flags.DurationVar(&f.duration, "duration", 10*time.Second, "play for so long")
 	flags.DurationVar(&f.delay, "delay", 40*time.Millisecond, "the delay one way, between any two peers")
 	flags.StringArrayVar(&f.scripts, "script", nil, "have the next peer's bot play this JSON Lines `file`; once per peer")
+	flags.BoolVar(&f.view, "view", false, "leave one seat for you, and print its viewer's address; plays until Ctrl-C unless --duration is given")
 	addSetFlag(flags, &f.set)
 	addRecordFlag(flags, &f.record)
 	return cmd
@@ -56,6 +66,8 @@ func (a *app) checkDemo(f demoFlags) error {
 		return a.badSetting("duration", "%v leaves no time to play", f.duration)
 	case f.delay < 0 || f.delay > maxDemoDelay:
 		return a.badSetting("delay", "%v is not from 0 to %v", f.delay, maxDemoDelay)
+	case f.view && len(f.scripts) > f.bots():
+		return a.badSetting("script", "--view leaves one seat without a bot: add --peers %d", len(f.scripts)+1)
 	case len(f.scripts) > f.peers:
 		return a.badSetting("script", "%d scripts need as many peers: add --peers %[1]d", len(f.scripts))
 	}
@@ -66,7 +78,7 @@ func (a *app) checkDemo(f demoFlags) error {
 // If the game has none, their plan is nil.
 func (a *app) demoPlans(f demoFlags) (plans []bot.Plan, err error) {
 	strategies := slices.DeleteFunc(slices.Clone(a.game.Strategies()), func(name string) bool { return name == "idle" })
-	plans = make([]bot.Plan, f.peers)
+	plans = make([]bot.Plan, f.bots())
 	for i := range plans {
 		if i < len(f.scripts) {
 			plans[i], err = bot.ReadScript(a.game, f.scripts[i])
@@ -92,7 +104,10 @@ func (a *app) playDemo(ctx context.Context, f demoFlags) error {
 	if err != nil {
 		return err
 	}
-	live := newScreen(a.stdout, f.duration)
+	if f.view && a.origins.Source("duration") == config.Default {
+		f.duration = 0 // a person needs longer than that to open a browser
+	}
+	live := newScreen(a.stdout, cmp.Or(f.duration, time.Hour))
 	log := a.log.Hook(live)
 	if a.origins.Source("log-level") == config.Default {
 		log = log.Level(zerolog.WarnLevel) // the table says the rest
@@ -100,23 +115,44 @@ func (a *app) playDemo(ctx context.Context, f demoFlags) error {
 	// A message is held back by its sender and again by its receiver.
 	founder := node.Config{Game: a.game, Players: f.peers, Set: set, Record: f.record, Delay: f.delay / 2, Log: log}
 	match := newLocalMatch(ctx, a)
-	if err := match.gather(founder); err != nil {
+	if err := match.gather(founder, f.bots()); err != nil {
 		return cmp.Or(match.close(), err)
 	}
 	match.play(plans, log)
+	a.introduceDemo(match, f)
 	a.watchDemo(match, f, live)
 	result, disagreement := match.summary()
 	return errors.Join(match.close(), a.printSummary(result), disagreement)
 }
 
-// watchDemo shows the match until its time is up or it ends early.
+// introduceDemo says what is played, and where a person can take their seat.
+func (a *app) introduceDemo(match *localMatch, f demoFlags) {
+	viewer := match.peers[f.peers-1].url + "/"
+	if a.json { // stdout is for the summary alone
+		if f.view {
+			a.log.Log().Str("viewer", viewer).Msg("a seat is free")
+		}
+		return
+	}
+	length := "until Ctrl-C"
+	if f.duration > 0 {
+		length = fmt.Sprint("for ", f.duration)
+	}
+	fmt.Fprintf(a.stdout, "A match of %d on loopback %s, with a delay of %v one way.\n\n", f.peers, length, f.delay)
+	if f.view {
+		fmt.Fprintf(a.stdout, "Play as player %d, and see the layers:\n  %s\n\n", f.peers, viewer)
+	}
+}
+
+// watchDemo shows the match until it ends early or, unless the duration is zero, its time is up.
 func (a *app) watchDemo(match *localMatch, f demoFlags, live *screen) {
 	defer live.erase()
 	began := time.Now()
-	over := time.After(f.duration)
-	var redraw <-chan time.Time
+	var over, redraw <-chan time.Time
+	if f.duration > 0 {
+		over = time.After(f.duration)
+	}
 	if !a.json {
-		fmt.Fprintf(a.stdout, "A match of %d on loopback for %v, with a delay of %v one way.\n\n", f.peers, f.duration, f.delay)
 		redraw = time.Tick(live.every)
 	}
 	for {
@@ -126,7 +162,7 @@ func (a *app) watchDemo(match *localMatch, f demoFlags, live *screen) {
 		case <-match.ctx.Done():
 			return
 		case <-redraw:
-			if played := time.Since(began); f.duration-played > live.every/2 { // else the summary is about to say the same
+			if played := time.Since(began); over == nil || f.duration-played > live.every/2 { // else the summary is about to say the same
 				now, _ := match.summary()
 				live.show(fmt.Sprintf("After %.1fs:\n%s", played.Seconds(), summary.PeerTable(now.Peers)))
 			}

@@ -38,14 +38,16 @@ func newLocalMatch(ctx context.Context, a *app) *localMatch {
 }
 
 // gather starts the founder and its players, and returns once all have started the match. Each is in before
-// the next asks, so that peers and players have the same numbers.
-func (m *localMatch) gather(founder node.Config) error {
+// the next asks, so that peers and players have the same numbers. Those after the bots are for a person.
+func (m *localMatch) gather(founder node.Config, bots int) error {
 	for number := 1; number <= founder.Players; number++ {
 		config := founder
 		if number > 1 {
 			config.Bootstrap, config.Players, config.Set, config.Record = m.peers[0].Addrs(), 0, nil, ""
 		}
-		config.Name = fmt.Sprintf("bot%d", number)
+		if config.Name = "you"; number <= bots {
+			config.Name = fmt.Sprintf("bot%d", number)
+		}
 		config.Log = founder.Log.With().Int("demo_peer", number).Logger()
 		config.Observer = reporter{m, number}
 		peer, err := m.app.startPeer(m.ctx, config, "127.0.0.1:0")

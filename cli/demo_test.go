@@ -18,7 +18,7 @@ func TestTheDemosJudgeHearsItsPeersAndCatchesADisagreement(t *testing.T) {
 			t.Error(err)
 		}
 	}()
-	if err := match.gather(node.Config{Game: arena.Game, Players: 2}); err != nil {
+	if err := match.gather(node.Config{Game: arena.Game, Players: 2}, 2); err != nil {
 		t.Fatal(err)
 	}
 	err := match.await(2, "reach a checkpoint", func() bool {
