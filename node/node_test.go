@@ -294,6 +294,8 @@ func TestABadConfigNamesItsField(t *testing.T) {
 		{"players", Config{Game: game, Players: 16, Role: api.Witness}},
 		{"delay", Config{Game: game, Delay: -1}},
 		{"delay", Config{Game: game, Delay: time.Hour}},
+		{"input-delay", Config{Game: game, InputDelay: -1}},
+		{"input-delay", Config{Game: game, InputDelay: 201 * time.Millisecond}},
 		{"set", Config{Game: game, Set: map[string]string{"gravity": "1"}}},
 		{"listen", Config{Game: game, Listen: []string{"here"}}},
 		{"announce", Config{Game: game, Announce: []string{"there"}}},
