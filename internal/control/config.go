@@ -71,9 +71,3 @@ func listenFrom(first netip.AddrPort) (listener net.Listener, err error) {
 	}
 	return nil, fmt.Errorf("the control API found no free port among %d from %s: %w", portsToTry, first, err)
 }
-
-// CheckAddress is [Config.Check] without a token.
-func CheckAddress(address string) error { return Config{Address: address}.Check() }
-
-// Listen is [Config.Listen] without a token.
-func Listen(address string) (*Server, error) { return Config{Address: address}.Listen() }

@@ -1,5 +1,7 @@
 package control
 
+import "github.com/prometheus/client_golang/prometheus"
+
 const (
 	MaxBodyBytes = maxBodyBytes
 	MaxSockets   = maxSockets
@@ -8,3 +10,22 @@ const (
 )
 
 var ListenFrom = listenFrom
+
+func IsOwnHost(listening, host string) bool { return newGuard(listening, "").isOwnHost(host) }
+
+// OpenRoutes and GuardedRoutes give lines such as "GET /v1/inputs/{id}".
+func OpenRoutes() []string    { return lines(routesOnly.openRoutes()) }
+func GuardedRoutes() []string { return lines(routesOnly.guardedRoutes()) }
+
+var routesOnly = &handler{peer: noPeer{}}
+
+type noPeer struct{ Peer }
+
+func (noPeer) Metrics() prometheus.Collector { return prometheus.NewRegistry() }
+
+func lines(routes []route) (lines []string) {
+	for _, r := range routes {
+		lines = append(lines, r.method+" "+r.path)
+	}
+	return lines
+}

@@ -13,13 +13,7 @@ import (
 	"github.com/thermocline/thermocline/internal/endpoint"
 )
 
-const (
-	tokenParameter = "token"
-
-	// contentPolicy lets a page load only this peer's own files, run no inline code, and be framed by nobody.
-	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:; " +
-		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-)
+const tokenParameter = "token"
 
 // guard decides whose requests are answered.
 type guard struct {
@@ -47,8 +41,7 @@ func (g guard) keepOutOtherPages(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		w.Header().Set("Content-Security-Policy", contentPolicy)
-		w.Header().Set("Referrer-Policy", "same-origin") // the viewer's URL may hold the token
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'") // the viewer sets its own
 		switch {
 		case !g.isOwnHost(r.Host): // a page whose own name now resolves to this machine
 			writeError(w, refusef(http.StatusForbidden, "the Host %q is not this peer: use its IP address, such as 127.0.0.1", r.Host))

@@ -160,7 +160,7 @@ func TestABodyMayHave64KiB(t *testing.T) {
 
 func TestOtherOriginsAndForeignHostsAreRefusedOnEveryRoute(t *testing.T) {
 	s := runningPeer(t)
-	for _, line := range []string{"GET /v1/status", "POST /v1/inputs", "GET /v1/ws", "GET /healthz", "OPTIONS /v1/inputs"} {
+	for _, line := range []string{"GET /v1/status", "POST /v1/inputs", "GET /v1/ws", "GET /healthz", "GET /", "GET /metrics", "OPTIONS /v1/inputs"} {
 		for _, header := range []string{
 			"Origin: http://other.example", "Origin: null", "Origin: http://127.0.0.1:1", "Sec-Fetch-Site: cross-site",
 			"Sec-Fetch-Site: same-site", "Host: other.example", "Host: 127.0.0.1.example:7700",

@@ -87,12 +87,8 @@ func (s *socket) run(ctx context.Context) {
 	var loops sync.WaitGroup
 	defer loops.Wait()
 
-	if s.effects {
-		effects := s.peer.Effects(ctx) // before the hello, so that none after it is missed
-		loops.Go(func() { end(forward(ctx, s, effects, effectMessage)) })
-	}
-	if s.trace {
-		loops.Go(func() { end(forward(ctx, s, s.peer.Traces(ctx), traceMessage)) })
+	for _, feed := range s.watch(ctx) {
+		loops.Go(func() { end(feed()) })
 	}
 	loops.Go(func() { end(s.takeInputs(ctx)) })
 	loops.Go(func() { end(s.sendStates(ctx, &loops)) })

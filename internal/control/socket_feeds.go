@@ -7,6 +7,20 @@ import (
 	"github.com/thermocline/thermocline/sim"
 )
 
+// watch returns a loop for each feed that the client wants. None has greeted it yet, so it misses nothing
+// that happens after the hello.
+func (s *socket) watch(ctx context.Context) (loops []func() error) {
+	if s.effects {
+		effects := s.peer.Effects(ctx)
+		loops = append(loops, func() error { return forward(ctx, s, effects, effectMessage) })
+	}
+	if s.trace {
+		traces := s.peer.Traces(ctx)
+		loops = append(loops, func() error { return forward(ctx, s, traces, traceMessage) })
+	}
+	return loops
+}
+
 // forward sends what comes on a feed of the peer's, until that is closed. The peer never waits for it.
 func forward[Item, Message any](ctx context.Context, s *socket, feed <-chan Item, wrap func(Item) Message) error {
 	select {
