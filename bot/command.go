@@ -110,7 +110,7 @@ func (r relay) post(line []byte) {
 		return
 	}
 	if errors.Is(err, child.ErrNotInput) {
-		r.warnOnce("wrote something else than an input: %v", err)
+		r.warnOnce("wrote something other than an input: %v", err)
 	} else {
 		r.warnOnce("had an input refused, and more such are only counted: %v", err)
 		r.session.count(func(t *api.Tally) { t.Sent++; t.Refused++ })

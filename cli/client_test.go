@@ -109,6 +109,11 @@ func TestAClientsWrongUsageExits2AndSendsNothing(t *testing.T) {
 		"bot --seed -1":                          `--seed: "-1" is not a whole number`,
 		"bot --strategy camper":                  "hunter",
 		"bot --strategy idle --script two.jsonl": "exclude each other",
+		"bot --exec true --script two.jsonl":     "exclude each other",
+		"bot --exec=":                            "--exec: the command is empty",
+		"bot --exec no-such-bot":                 `--exec: the program "no-such-bot" was not found`,
+		"bot --near -1":                          "--near: -1 is not a distance",
+		"bot --api-token é":                      "--api-token: a token is printable ASCII",
 		"bot --script=":                          "--script: the file name is empty",
 		"bot --script none.jsonl":                "none.jsonl: ",
 		"bot --script bad.jsonl":                 "bad.jsonl:2: invalid input",
@@ -120,6 +125,19 @@ func TestAClientsWrongUsageExits2AndSendsNothing(t *testing.T) {
 	if inputs := d.Inputs(d.ctx, 0); len(inputs) != 0 {
 		t.Errorf("the peer got %v", inputs)
 	}
+}
+
+func TestClientsSendTheTokenFromAFlagOrTheViewersURL(t *testing.T) {
+	d := newDesk(t)
+	d.stop()
+	d.url, d.stop = d.ServeWithToken("a&b")
+	t.Cleanup(d.stop)
+	d.Start("{}")
+	d.expectError("status", exitFailed, "as --api-token")
+	d.expectError("bot --api-token wrong", exitFailed, "the token is missing or wrong")
+	d.expectOutput("bot --api-token a&b --script two.jsonl --json", `{"sent":2,"final":2,"dropped":0}`+"\n")
+	d.url += "/?token=a%26b"
+	d.expectOutput("bot --script two.jsonl --json", `{"sent":2,"final":2,"dropped":0}`+"\n")
 }
 
 func TestAMissingPeerExits1AndNamesItsAddress(t *testing.T) {

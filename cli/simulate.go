@@ -7,12 +7,21 @@ import (
 	"iter"
 	"math"
 	"runtime"
+	"sync/atomic"
+	"time"
 
+	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"github.com/thermocline/thermocline/api"
 	"github.com/thermocline/thermocline/internal/replay"
+	"github.com/thermocline/thermocline/internal/simbot"
 	"github.com/thermocline/thermocline/matchtest"
+)
+
+const (
+	maxBotWarnings = 5 // seed after seed would repeat them
+	cancelGrace    = 500 * time.Millisecond
 )
 
 type simulateFlags struct {
@@ -27,8 +36,11 @@ func (a *app) simulateCommand() *cobra.Command {
 		Short: "Play a scenario of faults with whole peers in virtual time",
 		Long: "Play a scenario: a TOML file that says who plays, over what links, and what goes wrong when. The peers are the real\n" +
 			"ones, in virtual time, and one seed prints the same bytes every time. The smallest scenario is\n\n" +
-			"  peers = 4\n  duration = \"10s\"\n\nIt exits 1 unless all peers agree in every seed.",
-		Example: examples("simulate scenarios/bad-wifi.toml", "simulate scenarios/two-faced.toml --seeds 100", "simulate mine.toml --seed 7 --json"),
+			"  peers = 4\n  duration = \"10s\"\n\nIt exits 1 unless all peers agree in every seed.\n\n" +
+			"With bots = [\"python3 mine.py\", \"hunter\"], --seeds ends with a table of wins. So a scenario can run commands:\n" +
+			"read one from somebody else before you play it.",
+		Example: examples("simulate scenarios/bad-wifi.toml", "simulate scenarios/two-faced.toml --seeds 100",
+			"simulate mine.toml --seed 7 --json", "simulate examples/tournament.toml --seeds 20"),
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return fmt.Errorf("name the scenario's file\n%s", seeHelp(cmd))
@@ -57,26 +69,58 @@ func (a *app) simulate(ctx context.Context, path string, f simulateFlags) error 
 	if err != nil {
 		return usageError{err}
 	}
-	play := func(seed uint64) (api.Summary, error) { return matchtest.Run(a.game, scenario, seed) }
+	options := a.simulateOptions(scenario, f.seeds)
+	closeReplay := func() error { return nil }
 	if f.record != "" {
 		file, err := replay.Create(f.record)
 		if err != nil {
 			return a.badSetting("record", "%v", err)
 		}
-		play = func(seed uint64) (api.Summary, error) {
-			summary, err := matchtest.Record(a.game, scenario, seed, file)
-			return summary, errors.Join(err, file.Close())
-		}
+		options.Replay, closeReplay = file, file.Close
 	}
-	report := seedReport{app: a, path: path, seeds: f.seeds, rows: f.seeds > 1 && !a.json}
-	for result := range playSeeds(ctx, f, play) {
+	a.progress.start("Simulating")
+	defer a.progress.stop()
+	results := playSeeds(ctx, f, func(ctx context.Context, seed uint64) (api.Summary, error) {
+		summary, err := matchtest.RunWith(ctx, a.game, scenario, seed, options)
+		return summary, errors.Join(err, closeReplay())
+	})
+	return a.reportSeeds(results, path, scenario, f.seeds)
+}
+
+func (a *app) simulateOptions(scenario matchtest.Scenario, seeds uint64) matchtest.Options {
+	var playedMS, warnings atomic.Int64
+	totalMS := int64(min(float64(seeds)*float64(scenario.Duration.Milliseconds()), math.MaxInt64>>8))
+	return matchtest.Options{
+		Stderr:   zerolog.SyncWriter(a.progress.above(a.stderr)),
+		Progress: func(stretch time.Duration) { a.progress.set(playedMS.Add(stretch.Milliseconds()), totalMS) },
+		Warn: func(text string) {
+			if warnings.Add(1) <= maxBotWarnings {
+				a.log.Warn().Msg(text)
+			}
+		},
+	}
+}
+
+func (a *app) reportSeeds(results iter.Seq[seedResult], path string, scenario matchtest.Scenario, seeds uint64) error {
+	report := seedReport{
+		app: a, path: path, seeds: seeds, rows: seeds > 1 && !a.json,
+		standings: standings{scenario: scenario, records: map[int]*botRecord{}},
+	}
+	for result := range results {
 		if errors.Is(result.err, matchtest.ErrInvalidScenario) {
 			return usageError{result.err}
+		}
+		if seeds == 1 {
+			a.progress.stop()
 		}
 		if err := report.add(result); err != nil {
 			return err
 		}
+		if errors.Is(result.err, simbot.ErrBrokenBot) { // it would break, or hang, in seed after seed
+			break
+		}
 	}
+	a.progress.stop()
 	return report.close()
 }
 
@@ -85,28 +129,45 @@ type seedResult struct {
 	err     error
 }
 
-// playSeeds plays on all cores, and yields the results in the order of their seeds until ctx ends. It does not wait
-// for the seeds that are under way then: they hold nothing but memory.
-func playSeeds(ctx context.Context, f simulateFlags, play func(seed uint64) (api.Summary, error)) iter.Seq[seedResult] {
+// playSeeds plays on all cores, and yields the results in the order of their seeds until ctx ends. Then it cancels the
+// seeds that are under way, and waits briefly for them: that kills their commands, and all else is only memory.
+func playSeeds(ctx context.Context, f simulateFlags, play func(ctx context.Context, seed uint64) (api.Summary, error)) iter.Seq[seedResult] {
 	return func(yield func(seedResult) bool) {
+		ctx, cancel := context.WithCancel(ctx)
 		var underWay []chan seedResult
+		defer func() {
+			cancel()
+			awaitSeeds(underWay)
+		}()
 		for started := uint64(0); started < f.seeds || len(underWay) > 0; underWay = underWay[1:] {
 			for ; started < f.seeds && len(underWay) < runtime.GOMAXPROCS(0); started++ {
 				done := make(chan seedResult, 1)
 				underWay = append(underWay, done)
 				go func(seed uint64) {
-					summary, err := play(seed)
+					summary, err := play(ctx, seed)
 					done <- seedResult{summary, err}
+					close(done)
 				}(f.seed + started)
 			}
 			select {
 			case <-ctx.Done():
 				return
 			case result := <-underWay[0]:
-				if !yield(result) {
+				if ctx.Err() != nil || !yield(result) {
 					return
 				}
 			}
+		}
+	}
+}
+
+func awaitSeeds(underWay []chan seedResult) {
+	giveUp := time.After(cancelGrace)
+	for _, done := range underWay {
+		select {
+		case <-done:
+		case <-giveUp:
+			return
 		}
 	}
 }

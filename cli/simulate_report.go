@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 
@@ -20,18 +21,23 @@ type seedReport struct {
 
 	played, failed uint64
 	firstFailure   seedResult
+	standings      standings
 }
 
 func (r *seedReport) add(result seedResult) error {
 	r.played++
-	if result.err != nil {
-		if r.failed++; r.failed == 1 {
-			r.firstFailure = result
-		}
+	if result.err == nil {
+		r.standings.add(result.summary)
+	} else if r.failed++; r.failed == 1 {
+		r.firstFailure = result
 	}
+	out := r.app.progress.above(r.app.stdout)
 	if brokeOff := result.err != nil && result.summary.Agree; brokeOff && !r.rows && !r.app.json {
-		_, err := fmt.Fprint(r.app.stdout, summary.PeerTable(result.summary.Peers)) // a verdict would read as a pass
+		_, err := fmt.Fprint(out, summary.PeerTable(result.summary.Peers)) // a verdict would read as a pass
 		return err
+	}
+	if r.app.json {
+		return json.NewEncoder(out).Encode(result.summary)
 	}
 	if !r.rows {
 		return r.app.printSummary(result.summary)
@@ -40,7 +46,7 @@ func (r *seedReport) add(result seedResult) error {
 	if r.played == 1 {
 		row = fmt.Sprintf(seedRowFormat, "SEED", "RESULT", "CHECKPOINTS", "BY HORIZON", "P99 MS", "INPUTS", "DROPPED", "PAUSED MS") + row
 	}
-	_, err := fmt.Fprint(r.app.stdout, row)
+	_, err := fmt.Fprint(out, row)
 	return err
 }
 
@@ -60,7 +66,8 @@ func (r *seedReport) close() error {
 	if !r.rows {
 		return nil
 	}
-	_, err := fmt.Fprintf(r.app.stdout, "\nAll peers agree in %d of %[1]d seeds. Inputs are sums, and the other figures those of the worst peer.\n", r.played)
+	_, err := fmt.Fprintf(r.app.stdout, "\nAll peers agree in %d of %[1]d seeds. Inputs are sums, and the other figures those of the worst peer.\n%s",
+		r.played, r.standings.table())
 	return err
 }
 

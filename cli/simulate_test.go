@@ -83,7 +83,7 @@ func TestSeedsComeInOrderWhicheverEndsFirst(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	secondEnded := make(chan struct{})
 	var seeds []uint64
-	for result := range playSeeds(t.Context(), simulateFlags{seed: 1, seeds: 2}, func(seed uint64) (api.Summary, error) {
+	for result := range playSeeds(t.Context(), simulateFlags{seed: 1, seeds: 2}, func(_ context.Context, seed uint64) (api.Summary, error) {
 		if seed == 1 {
 			<-secondEnded
 		} else {
@@ -100,7 +100,7 @@ func TestSeedsComeInOrderWhicheverEndsFirst(t *testing.T) {
 
 func TestASignalDoesNotWaitForALongSeed(t *testing.T) {
 	ctx, signal := context.WithCancel(t.Context())
-	for result := range playSeeds(ctx, simulateFlags{seeds: 1}, func(uint64) (api.Summary, error) {
+	for result := range playSeeds(ctx, simulateFlags{seeds: 1}, func(context.Context, uint64) (api.Summary, error) {
 		signal()
 		<-t.Context().Done()
 		return api.Summary{}, nil

@@ -15,13 +15,13 @@ import (
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	var address string
+	var peer clientFlags
 	cmd := &cobra.Command{
 		Use:     "status",
 		Short:   "Show a running peer's members, layers and finality",
 		Example: examples("status", "status --api 127.0.0.1:7701 --json"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			client, err := a.newClient(address)
+			client, err := a.newClient(peer)
 			if err != nil {
 				return err
 			}
@@ -35,7 +35,7 @@ func (a *app) statusCommand() *cobra.Command {
 			return printStatus(a.stdout, status)
 		},
 	}
-	addClientFlag(cmd.Flags(), &address)
+	peer.addTo(cmd.Flags())
 	return cmd
 }
 

@@ -6,9 +6,9 @@
 // The peers are the ones that ship: the same lobby, agreement, wire encoding, engine and journal. Only time, the
 // network, the disk and the signatures, which are keyed hashes, are simulated. Its invariants:
 //
-//   - One game, scenario and seed give one result, byte for byte, on any machine.
+//   - One game, scenario and seed give one result, byte for byte, on any machine, if the commands among its bots do.
 //   - Every final round and every checkpoint of every peer is compared as it happens.
-//   - It reads no clock, opens no socket and starts no goroutine, so runs may go on in parallel.
+//   - It reads no clock, opens no socket and starts no goroutine, except to run those commands. Runs may go on in parallel.
 //
-// It imports no game, and nothing that runs in real time.
+// It imports no game.
 package matchtest

@@ -18,7 +18,7 @@ import (
 const maxFileBytes = 1 << 20
 
 // ReadScenario reads a scenario from a TOML file, as peer simulate does, and checks that the game can play it.
-// The error wraps [ErrInvalidScenario], and names the file and the line or key.
+// The error wraps [ErrInvalidScenario], and names the file and the line or key. Playing it runs the commands among its bots.
 func ReadScenario(game *sim.Game, path string) (Scenario, error) {
 	scenario, err := readScenario(game, path)
 	if err != nil {
@@ -43,7 +43,7 @@ func readScenario(game *sim.Game, path string) (Scenario, error) {
 	}
 	scenario := decodeScenario(&file)
 	if err = file.close(); err == nil {
-		_, err = scenario.setUp(cluster.Config{Game: game, Seed: 1})
+		_, err = scenario.setUp(cluster.Config{Game: game, Seed: 1}, &lineup{})
 	}
 	if err != nil {
 		return Scenario{}, fmt.Errorf("%s: %w", path, err)
@@ -62,13 +62,15 @@ func explainSyntax(path string, err error) error {
 
 func decodeScenario(t *table) Scenario {
 	return Scenario{
-		Peers:     required(t, "peers", asInt),
-		Witnesses: optional(t, "witnesses", asInt),
-		Duration:  required(t, "duration", asDuration),
-		Bots:      optional(t, "bots", listOf(asText)),
-		Network:   optional(t, "network", tableOf(decodeNetwork)),
-		Set:       optional(t, "set", tableOf(decodeSet)),
-		Events:    decodeEvents(t),
+		Peers:      required(t, "peers", asInt),
+		Witnesses:  optional(t, "witnesses", asInt),
+		Duration:   required(t, "duration", asDuration),
+		Bots:       optional(t, "bots", listOf(asText)),
+		BotTimeout: optional(t, "bot_timeout", asDuration),
+		Near:       optional(t, "near", asNumber),
+		Network:    optional(t, "network", tableOf(decodeNetwork)),
+		Set:        optional(t, "set", tableOf(decodeSet)),
+		Events:     decodeEvents(t),
 	}
 }
 

@@ -1,6 +1,8 @@
 package matchtest
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,32 +17,51 @@ import (
 	"github.com/thermocline/thermocline/sim"
 )
 
+// playStretch is how much virtual time passes between two looks at the context.
+const playStretch = 100 * time.Millisecond
+
 // Run plays a scenario and sums it up. The seed decides the network, the world and the bots.
 //
 // The error wraps [ErrInvalidScenario] if nothing was played. Any other says why the match failed: peers
 // disagreed, the game is not deterministic, a bot broke, or a peer gave up. The summary then shows how far it came.
 func Run(game *sim.Game, scenario Scenario, seed uint64) (api.Summary, error) {
-	return run(game, scenario, seed, nil)
+	return RunWith(context.Background(), game, scenario, seed, Options{})
 }
 
 // Record is [Run], and writes a replay of the match with real signatures, which take longer. The replay is that of the
 // first peer that no [Crash], [Leave], [Restart], [Corrupt] or [Twin] names. If they name all who start the match,
 // it is that of the last to be named, up to when that one's process ends.
 func Record(game *sim.Game, scenario Scenario, seed uint64, replay io.Writer) (api.Summary, error) {
-	return run(game, scenario, seed, replay)
+	return RunWith(context.Background(), game, scenario, seed, Options{Replay: replay})
 }
 
-func run(game *sim.Game, scenario Scenario, seed uint64, replay io.Writer) (api.Summary, error) {
-	c, err := scenario.setUp(cluster.Config{Game: game, Seed: seed, Ed25519: replay != nil})
+// Options say where a run reports to. Any may be nil.
+type Options struct {
+	// Replay takes a replay, as in [Record].
+	Replay io.Writer
+	// Stderr takes the standard error of the commands among the bots, who may write at the same time.
+	Stderr io.Writer
+	// Warn is told once of each kind of mistake that a command makes and that does not end the run.
+	Warn func(text string)
+	// Progress is told of each stretch of virtual time that has been played.
+	Progress func(stretch time.Duration)
+}
+
+// RunWith is [Run] with options. The end of ctx kills the commands and ends the run, with ctx's error.
+// No command is running when it returns.
+func RunWith(ctx context.Context, game *sim.Game, scenario Scenario, seed uint64, options Options) (api.Summary, error) {
+	bots := &lineup{ctx: ctx, options: options}
+	defer bots.close()
+	c, err := scenario.setUp(cluster.Config{Game: game, Seed: seed, Ed25519: options.Replay != nil}, bots)
 	if err != nil {
 		return api.Summary{}, fmt.Errorf("%w: %w", ErrInvalidScenario, err)
 	}
 	finish := func() error { return nil }
-	if replay != nil {
-		finish = c.Peer(scenario.steadiest()).Record(replay)
+	if options.Replay != nil {
+		finish = c.Peer(scenario.steadiest()).Record(options.Replay)
 	}
-	if err = scenario.play(c); err != nil {
-		err = fmt.Errorf("seed %d: %w%s", seed, err, beyondThePromise(c.Peers()))
+	if err = scenario.play(ctx, c, options.Progress); err != nil {
+		err = fmt.Errorf("seed %d: %w%s", seed, cmp.Or(ctx.Err(), err), beyondThePromise(c.Peers()))
 	}
 	return c.Summary(), errors.Join(err, finish())
 }
@@ -70,7 +91,7 @@ func beyondThePromise(peers []*cluster.Peer) string {
 	return fmt.Sprintf(" (of %d members %d may lie, and the scenario makes a twin of %d)", len(peers), borne, twins)
 }
 
-func (s Scenario) setUp(config cluster.Config) (*cluster.Cluster, error) {
+func (s Scenario) setUp(config cluster.Config, bots *lineup) (*cluster.Cluster, error) {
 	if err := s.check(config.Game); err != nil {
 		return nil, err
 	}
@@ -87,13 +108,13 @@ func (s Scenario) setUp(config cluster.Config) (*cluster.Cluster, error) {
 		}
 	}
 	for i := range s.Peers {
-		c.Add(wire.Player, s.bot(i))
+		c.Add(wire.Player, bots.bot(config.Game, s, i))
 	}
 	for range s.Witnesses {
 		c.Add(wire.Witness, nil)
 	}
 	for i := range s.joins() {
-		c.Add(wire.Player, s.bot(s.Peers+i))
+		c.Add(wire.Player, bots.bot(config.Game, s, s.Peers+i))
 	}
 	for _, event := range s.Events {
 		if event.prepare != nil {
@@ -103,22 +124,21 @@ func (s Scenario) setUp(config cluster.Config) (*cluster.Cluster, error) {
 	return c, nil
 }
 
-func (s Scenario) bot(index int) cluster.Bot {
-	if index < len(s.Bots) {
-		return cluster.StrategyBot(s.Bots[index])
-	}
-	return cluster.RandomBot
-}
-
-func (s Scenario) play(c *cluster.Cluster) error {
+func (s Scenario) play(ctx context.Context, c *cluster.Cluster, progress func(time.Duration)) error {
 	if err := c.GatherFirst(s.members()); err != nil {
 		return err
 	}
 	for _, event := range s.Events {
 		c.After(event.at, func() { event.apply(c) })
 	}
-	if err := c.Run(s.Duration); err != nil {
-		return err
+	for left := s.Duration; left > 0; left -= playStretch {
+		stretch := min(left, playStretch)
+		if err := cmp.Or(c.Run(stretch), ctx.Err()); err != nil {
+			return err
+		}
+		if progress != nil {
+			progress(stretch)
+		}
 	}
 	for _, p := range c.Peers() {
 		if err := p.Err(); err != nil && !p.IsTwin() {

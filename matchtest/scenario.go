@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/thermocline/thermocline/consensus"
@@ -28,9 +27,14 @@ type Scenario struct {
 	// Witnesses is how many more only vote. They are numbered after the players.
 	Witnesses int
 	Duration  time.Duration
-	// Bots names one of the game's strategies for each player, and may go on with one for each who joins.
-	// A player with none sends about ten random inputs a second.
-	Bots    []string
+	// Bots has a strategy or a command for each player, and may go on with one for each who joins. A player with none
+	// sends about ten random inputs a second. What is not one of the game's strategies is run by the shell, in the
+	// current directory, as peer bot --exec would. Virtual time waits until it has answered each state with one input.
+	Bots []string
+	// BotTimeout is how much real time a command has for each answer, its start included. Zero is 10 s.
+	BotTimeout time.Duration
+	// Near is how far around its player a command sees. Zero is the whole world.
+	Near    float64
 	Network Network
 	// Set holds the game's parameters, as peer run --set takes them.
 	Set map[string]string
@@ -71,10 +75,8 @@ func (s Scenario) check(game *sim.Game) error {
 	case len(s.Bots) > 0 && (len(s.Bots) < s.Peers || len(s.Bots) > s.Peers+s.joins()):
 		return fmt.Errorf("bots has %d entries, and needs one for each of the %d players, then at most one for each who joins", len(s.Bots), s.Peers)
 	}
-	for _, name := range s.Bots {
-		if known := game.Strategies(); !slices.Contains(known, name) {
-			return fmt.Errorf("bots: %q is not one of the game's strategies (%s)", name, strings.Join(known, ", "))
-		}
+	if err := s.checkBots(game); err != nil {
+		return err
 	}
 	if err := s.Network.check(s.members() + s.joins()); err != nil {
 		return fmt.Errorf("network: %w", err)

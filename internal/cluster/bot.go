@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/thermocline/thermocline/internal/feed"
 	"github.com/thermocline/thermocline/internal/match"
 	"github.com/thermocline/thermocline/sim"
 )
@@ -27,6 +28,8 @@ type Seat struct {
 	// Present returns the peer's Present in JSON, as far as the radius around the player; 0 is everything.
 	// The bytes are valid until the next call.
 	Present func(radius float32) []byte
+	// Running reports whether the peer takes inputs now, and its world has got past the empty tick 0.
+	Running func() bool
 	// Post takes an encoded input, for a bot that needs the receipt. Only a turn may call it.
 	Post func(input []byte) (match.Receipt, error)
 	// News returns the receipts that were decided and the effects that were reported since its last call.
@@ -107,22 +110,36 @@ func (p *process) seat() Seat {
 			state = p.world.AppendState(state[:0], sim.PresentSurface, filter)
 			return state
 		},
-		Post: p.post,
-		News: p.takeNews,
+		Running: func() bool { return p.status().State == match.Running && p.world.Tick(sim.PresentSurface) > 0 },
+		Post:    p.post,
+		News:    p.takeNews,
 	}
 }
 
+// news is what waits for a bot's next turn.
+type news struct {
+	kept    bool
+	decided []match.Receipt
+	effects []sim.Effect
+	ledger  feed.Ledger
+}
+
 func (p *process) takeNews() ([]match.Receipt, []sim.Effect) {
-	p.world.WatchEffects() // at each call, since a repair replaces the engine
-	decided := p.decided
-	p.decided, p.keepsDecided = nil, true
-	return decided, p.world.TakeEffects()
+	p.noteEffects()
+	decided, effects := p.news.decided, p.news.effects
+	p.news.decided, p.news.effects, p.news.kept = nil, nil, true
+	return decided, effects
+}
+
+func (p *process) noteEffects() {
+	p.world.WatchEffects()
+	p.news.effects = append(p.news.effects, p.news.ledger.Enter(p.world.TakeEffects(), p.world.Tick(sim.Bottom))...)
 }
 
 func (p *process) noteDecided(out *match.Output) {
 	for _, receipt := range out.Receipts {
-		if p.keepsDecided && receipt.Outcome != match.Pending {
-			p.decided = append(p.decided, receipt)
+		if p.news.kept && receipt.Outcome != match.Pending {
+			p.news.decided = append(p.news.decided, receipt)
 		}
 	}
 }

@@ -33,8 +33,7 @@ type process struct {
 	checking  *match.Snapshot // what a hidden copy has asked to be checked
 	unheardBy []*Peer         // those who hear its twin instead
 
-	keepsDecided bool
-	decided      []match.Receipt // for the bot's next turn
+	news news
 
 	ended, left bool
 	exitErr     error

@@ -51,6 +51,11 @@ func (p *process) replaceWorld(w *world) {
 	if p.world != nil {
 		w.earlier = p.world.stats()
 	}
+	if p.news.kept {
+		p.noteEffects()
+		p.news.ledger.Replace()
+		w.WatchEffects()
+	}
 	p.world = w
 }
 
