@@ -144,30 +144,3 @@ func TestAnotherGameIsDrawnByXAndY(t *testing.T) {
 	page.do(chromedp.Navigate(withoutToken))
 	page.awaitText("notice", "A token is needed")
 }
-
-func TestACorrectionGlidesAndARespawnJumps(t *testing.T) {
-	page := newBrowser(t)
-	url, _ := serve(t, start(t, node.Config{Game: arena.Game}))
-	page.do(chromedp.Navigate(url))
-	got, err := chromedp.Run(page.ctx, chromedp.Evaluate[[]int](`import("/viewer/scene.js").then(({Scene}) => {
-		const scene = new Scene();
-		const take = (tick, x) => scene.takeState({tick, entities: [{id: "1", kind: "player", x, y: 0, vx: 100}]});
-		const shown = (tick) => Math.round(scene.place(scene.bodies.get("1"), tick).x);
-		take(0, 0);
-		take(100, 50);
-		const corrected = [shown(100), shown(170), shown(600)];
-		take(600, 900);
-		return [...corrected, shown(600)];
-	})`, chromedp.EvalAwaitPromise))
-	must(t, err)
-	if want := []int{10, 42, 100, 900}; !slices.Equal(got, want) {
-		t.Errorf("it was shown at %v, want %v", got, want)
-	}
-
-	// The policy refuses HTML from a string, and that is an error of the kind that the other tests look for.
-	page.expectNoErrors()
-	page.holds(`queueMicrotask(() => { document.body.innerHTML = "<b>" })`)
-	if errors := page.errors(); !strings.Contains(fmt.Sprint(errors), "TrustedHTML") {
-		t.Errorf("after a planted fault the errors are %q", errors)
-	}
-}

@@ -1,10 +1,12 @@
 package viewer
 
 import (
+	"bytes"
 	"embed"
 	"net/http"
 	"path"
 	"strings"
+	"time"
 )
 
 //go:embed page
@@ -40,6 +42,6 @@ func Handler() http.Handler {
 		w.Header().Set("Content-Type", contentTypes[path.Ext(name)])
 		w.Header().Set("Content-Security-Policy", policy)
 		w.Header().Set("Referrer-Policy", "no-referrer")
-		_, _ = w.Write(content) // a reader that has gone needs no answer
+		http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 	})
 }

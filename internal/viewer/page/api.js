@@ -11,9 +11,9 @@
  * @typedef {{id: string, kind: string, x: number, y: number, vx?: number, vy?: number,
  *   player?: number, owner?: number, name?: string, health?: number, score?: number}} Entity
  * @typedef {{tick: number, entities: Entity[]}} State
- * @typedef {{id: string, status: string, effect: {kind: string, x: number, y: number, owner?: number}}} Effect
+ * @typedef {{id: string, tick: number, status: string, effect: {kind: string, x: number, y: number, player?: number, owner?: number}}} Effect
  * @typedef {{at: number, tick: number, player: number, withdrawn?: boolean}} LateInput
- * @typedef {{at: number, layer: number, role: string, from: number, to: number, wakes: number, entities?: string[]}} Climb
+ * @typedef {{at: number, layer: number, role: string, from: number, to: number, entities?: string[]}} Climb
  * @typedef {{tick: number, thermocline: number, bottom: number, final_before: number,
  *   late?: LateInput[], climbs?: Climb[]}} Trace
  * @typedef {{type: "state"} & State | {type: "trace"} & Trace | {type: "effect"} & Effect |

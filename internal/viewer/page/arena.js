@@ -4,9 +4,9 @@
 /** @import {Pen, Point} from "./pen.js" */
 /** @import {Scene} from "./scene.js" */
 import { DIM, FAST, SAND, TEXT, clamp, colorOf, faded } from "./pen.js";
-import { FLASH_MS } from "./scene.js";
 
 const MARGIN = 14;
+const FLASH_MS = 700;
 const TOUCH_MS = 350;
 const TAIL_SECONDS = 0.11;
 
@@ -83,18 +83,18 @@ export class ArenaPicture {
   /** @param {Scene} scene @param {number} tick */
   drawHits(scene, tick) {
     const { pen } = this;
-    for (const { effect, status, since } of scene.flashes.values()) {
+    for (const { x, y, owner, since, versions } of scene.hits) {
       const age = Math.max(0, tick - since) / FLASH_MS;
-      if (age >= 1 || effect.kind !== "hit") continue;
-      const at = this.onCanvas(effect);
+      if (age >= 1) continue;
+      const at = this.onCanvas({ x, y });
       const label = { x: at.x + 26, y: at.y - 6 - 22 * age };
-      if (status === "cancelled") {
+      if (versions.size === 0) {
         pen.ring(at, 36 * (1 - age), faded(DIM, 1 - age), 1.5, [3, 4]);
         pen.text("hit undone", label, faded(DIM, 2 - 2 * age), "left");
         continue;
       }
-      const [color, reach] = [colorOf(effect.owner), this.playerRadius + 38 * Math.sqrt(age)];
-      pen.glow(at, reach + 16, color, 0.7 * (1 - age));
+      const [color, reach] = [colorOf(owner), this.playerRadius + 38 * Math.sqrt(age)];
+      pen.glow(at, reach + 16, color, 0.55 * (1 - age));
       for (let spark = 0; spark < 10; spark++) {
         const angle = since + (spark * Math.PI) / 5;
         const ends = [reach, reach + 9 * (1 - age)].map((r) => ({ x: at.x + r * Math.cos(angle), y: at.y + r * Math.sin(angle) }));

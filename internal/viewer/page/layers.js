@@ -14,7 +14,6 @@ const FRESH_MS = 200;
  * @property {{at: number, depth: number, deep: boolean}[]} path
  * @property {number} at the Present's tick at its last climb
  * @property {boolean} surfaced
- * @property {number} wakes
  * @property {Map<string, Entity|undefined>} touched by id; unknown if the page has never seen it
  */
 
@@ -38,12 +37,13 @@ export class Layers {
   }
 
   /** @param {Climb} climb @param {Scene} scene */
-  #climb({ at, layer, role, from, to, wakes, entities = [] }, scene) {
+  #climb({ at, layer, role, from, to, entities = [] }, scene) {
     const deep = role === "deep_upwell";
     const rise = this.rises.get(layer) ?? this.#fork(layer, at, from, deep);
     if (rise.path.length > 1 && rise.at === at && rise.path.at(-1)?.deep === deep) rise.path.pop();
     rise.path.push({ at, depth: at - to, deep });
-    Object.assign(rise, { at, surfaced: to === at && !deep, wakes: rise.wakes + wakes });
+    rise.at = at;
+    rise.surfaced = to === at && !deep;
     for (const id of entities) rise.touched.set(id, rise.touched.get(id) ?? scene.bodies.get(id)?.entity);
   }
 
@@ -53,7 +53,7 @@ export class Layers {
     const landed = cause?.at ?? at;
     const path = [{ at: landed, depth: landed - tick, deep }];
     /** @type {Rise} */
-    const rise = { cause, path, at, surfaced: false, wakes: 0, touched: new Map() };
+    const rise = { cause, path, at, surfaced: false, touched: new Map() };
     this.rises.set(layer, rise);
     return rise;
   }

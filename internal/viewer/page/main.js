@@ -91,6 +91,6 @@ function drawArena(status, params, tick) {
   picture.drawField();
   if (ghostSwitch.checked) picture.drawGhosts(scene, tick);
   if (place && own.entity.health) picture.drawAim(picture.onCanvas(place), controls.aim);
-  picture.drawBodies(scene, tick, status.player);
   picture.drawHits(scene, tick);
+  picture.drawBodies(scene, tick, status.player);
 }

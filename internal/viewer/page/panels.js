@@ -109,11 +109,11 @@ export function showCorrections({ members }, layers) {
   const others = touched.filter((entity) => !entity?.player).map((entity) => entity?.kind ?? "other");
   const names = [
     ...touched.flatMap((entity) => (entity?.player ? [nameOf(entity.player)] : [])),
-    ...[...new Set(others)].map((kind) => counted(others.filter((other) => other === kind).length, kind)),
+    ...[...new Set(others)].sort().map((kind) => counted(others.filter((other) => other === kind).length, kind)),
   ];
   const { player, at, tick, withdrawn } = rise.cause;
   const cause = `${nameOf(player)}’s input ${withdrawn ? "was dropped" : "landed"} at −${at - tick} ms`;
-  write(element("correction"), `${cause}. Its layer re-ran ${names.join(", ") || "nothing"} (${counted(rise.wakes, "wake")}).`);
+  write(element("correction"), `${cause}. Its layer re-ran ${names.join(", ") || "nothing"}.`);
 }
 
 let refusalTimer = 0;

@@ -6,8 +6,9 @@ const SMOOTHING_MS = 70;
 // A longer jump is a respawn, which should not glide.
 const MAX_GLIDE = 160;
 const MAX_GHOST_LEAD_MS = 200;
-const MAX_FLASHES = 256;
-export const FLASH_MS = 700;
+const MAX_HITS = 256;
+const HIT_MEMORY_MS = 3000;
+const SAME_HIT_MS = 120;
 
 /**
  * @typedef {object} Body
@@ -17,9 +18,14 @@ export const FLASH_MS = 700;
  * @property {number} touched the tick at which a layer that re-ran it last surfaced
  */
 
+/**
+ * A hit has flashed since a tick. Its versions are the ids of its effects, and with none left it is undone.
+ * @typedef {Effect["effect"] & {happened: number, since: number, versions: Set<string>}} Hit
+ */
+
 export class Scene {
   /** @type {Map<string, Body>} */ bodies = new Map();
-  /** @type {Map<string, Effect & {since: number}>} */ flashes = new Map();
+  /** @type {Hit[]} */ hits = [];
   #tick = 0;
   /** @type {State & {heard: number}} */ #final = { tick: 0, entities: [], heard: 0 };
 
@@ -55,13 +61,22 @@ export class Scene {
   }
 
   /**
-   * A confirmed effect has had its flash when it was predicted.
-   * @param {Effect} effect
+   * A correction that moves a hit a little makes it another effect, and cancels the first. To the eye they are one
+   * hit, which flashes once and is undone only if all its versions are cancelled.
+   * @param {Effect} report
    * @param {number} tick
    */
-  takeEffect(effect, tick) {
-    for (const [id, flash] of this.flashes) if (tick - flash.since > FLASH_MS) this.flashes.delete(id);
-    if (effect.status !== "confirmed" && this.flashes.size < MAX_FLASHES) this.flashes.set(effect.id, { ...effect, since: tick });
+  takeEffect({ id, status, tick: happened, effect }, tick) {
+    if (effect.kind !== "hit") return;
+    this.hits = this.hits.filter((hit) => tick - hit.since < HIT_MEMORY_MS).slice(-MAX_HITS);
+    if (status === "predicted") {
+      const same = this.hits.find((hit) =>
+        hit.player === effect.player && hit.owner === effect.owner && Math.abs(hit.happened - happened) < SAME_HIT_MS && hit.versions.size > 0);
+      if (same) same.versions.add(id);
+      else this.hits.push({ ...effect, happened, since: tick, versions: new Set([id]) });
+    } else if (status === "cancelled") {
+      for (const hit of this.hits) if (hit.versions.delete(id) && hit.versions.size === 0) hit.since = tick;
+    }
   }
 
   /**
