@@ -242,3 +242,17 @@ func TestAnotherKindOfServerIsNotTakenForAPeer(t *testing.T) {
 		}
 	}
 }
+
+func TestAScriptMayHaveCommentsOrBeOneArray(t *testing.T) {
+	const first, second = `{"at":"0s","input":{"go":1}}`, `{"at":"1ms","input":{"go":2}}`
+	for _, text := range []string{"// mine\r\n" + first + "\r\n  # then\r\n" + second, "[\n  " + first + ",\n  " + second + "\n]\n"} {
+		tb := runningTable(t, api.Final).play(must(readScript(t, text)), bot.Options{})
+		tb.expect(api.Tally{Sent: 2, Final: 2}, "")
+		if got := tb.Inputs(tb.ctx, 2); !slices.Equal(got, []string{`{"go":1}`, `{"go":2}`}) {
+			t.Errorf("%q sent %v", text, got)
+		}
+	}
+	if _, err := readScript(t, "[\n"+first+",\n\n{\n\"at\":\"1s\"}]"); !strings.Contains(fmt.Sprint(err), `s.jsonl:4: "input" is missing`) {
+		t.Errorf("a fault in an array gave %v", err)
+	}
+}

@@ -16,7 +16,6 @@ const (
 	maxLinesPerSecond = 1000 // as many inputs as a peer takes
 	maxLineBurst      = 200
 	drainPoll         = 2 * time.Millisecond
-	stallWarning      = 2 * time.Second
 	lastWordsGrace    = 500 * time.Millisecond
 )
 
@@ -57,6 +56,8 @@ func (p commandPlan) act(ctx context.Context, s *session) error {
 		select {
 		case <-ctx.Done():
 			return nil
+		case <-s.lagging:
+			r.warnOnce("hangs or reads slowly: it has missed %d states, and gets only the newest", laggingStates)
 		case line, open := <-lines:
 			if !open {
 				return r.awaitExit(ctx, readErr)
@@ -139,33 +140,23 @@ func (r relay) awaitExit(ctx context.Context, readErr error) error {
 // feed writes to the command until the session has ended and all its news is told, or the command's input is closed.
 func (r relay) feed() {
 	s := r.session
-	stalled := time.AfterFunc(stallWarning, func() {
-		r.warnOnce("has been behind with its input for %v: it hangs or reads slowly, and misses states", stallWarning)
-	})
-	defer stalled.Stop()
 	for message := child.Encode(s.stream.hello); message != nil; message = r.next() {
 		if r.process.Write(append(message, '\n')) != nil {
 			return
 		}
-		if r.awaitReading() {
-			stalled.Reset(stallWarning)
-		}
+		r.awaitReading()
 	}
 }
 
-// awaitReading keeps states out of the pipe, where they would grow old. It returns false if it gave up, for news or the end.
-func (r relay) awaitReading() bool {
-	for r.process.IsBehind() {
-		if len(r.session.news) > 0 {
-			return false
-		}
+// awaitReading keeps states out of the pipe, where they would grow old.
+func (r relay) awaitReading() {
+	for len(r.session.news) == 0 && r.process.IsBehind() {
 		select {
 		case <-time.After(drainPoll):
 		case <-r.session.ended:
-			return false
+			return
 		}
 	}
-	return true
 }
 
 // next returns nil at the end. News goes first, since only states may be missed.

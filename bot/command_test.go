@@ -99,7 +99,7 @@ func TestACommandThatHangsIsNamedAndKilled(t *testing.T) {
 	tb := runningTable(t, api.Final)
 	log := playCommand(tb, "sleep 600", bot.Options{})
 	if runtime.GOOS == "linux" {
-		log.await(t, tb, `the bot \"sleep 600\" has been behind`)
+		log.await(t, tb, `the bot \"sleep 600\" hangs or reads slowly`)
 	} else {
 		log.await(t, tb, "playing")
 	}

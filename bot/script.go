@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -43,12 +44,7 @@ func ReadScript(game Game, path string) (Plan, error) {
 		return nil, err
 	}
 	s := script{game: game.Name()}
-	number := 0
-	for line := range bytes.Lines(text) {
-		number++
-		if line = bytes.TrimSpace(line); len(line) == 0 {
-			continue
-		}
+	for number, line := range entries(text) {
 		next, err := parseStep(game, line)
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, number, err)
@@ -60,6 +56,41 @@ func ReadScript(game Game, path string) (Plan, error) {
 	}
 	slices.SortStableFunc(s.steps, func(a, b step) int { return cmp.Compare(a.at, b.at) })
 	return s, nil
+}
+
+// entries yields a script's objects with the numbers of their lines. A file that is one JSON array gives its elements.
+func entries(text []byte) iter.Seq2[int, []byte] {
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) && json.Valid(text) {
+		return elements(text)
+	}
+	return func(yield func(int, []byte) bool) {
+		number := 0
+		for line := range bytes.Lines(text) {
+			number++
+			line = bytes.TrimSpace(line)
+			skipped := len(line) == 0 || line[0] == '#' || bytes.HasPrefix(line, []byte("//"))
+			if !skipped && !yield(number, line) {
+				return
+			}
+		}
+	}
+}
+
+// elements needs a valid array.
+func elements(array []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		decoder := json.NewDecoder(bytes.NewReader(array))
+		_, _ = decoder.Token() // the bracket
+		for number, counted := 1, 0; decoder.More(); {
+			var element json.RawMessage
+			_ = decoder.Decode(&element)
+			start := int(decoder.InputOffset()) - len(element)
+			number, counted = number+bytes.Count(array[counted:start], []byte("\n")), start
+			if !yield(number, element) {
+				return
+			}
+		}
+	}
 }
 
 func parseStep(game Game, line []byte) (step, error) {

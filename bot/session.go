@@ -20,6 +20,7 @@ import (
 const (
 	receiptTimeout   = 10 * time.Second
 	interruptedGrace = 2 * time.Second
+	laggingStates    = 40   // a command that has missed so many is named
 	maxNews          = 8192 // messages that wait for a command to read them; more are left out
 )
 
@@ -33,7 +34,8 @@ type session struct {
 
 	// These serve a command.
 	stderr   io.Writer
-	news     chan []byte // all messages but states; nil unless they are relayed
+	news     chan []byte   // all messages but states; nil unless they are relayed
+	lagging  chan struct{} // signals once
 	lostNews atomic.Int64
 	helpers  sync.WaitGroup // they return soon after ended is closed
 
@@ -50,7 +52,7 @@ func startSession(ctx context.Context, stream *Stream, v view, options Options) 
 	playing, stopPlaying := context.WithCancelCause(ctx)
 	s := &session{
 		stream: stream, log: options.Log, stderr: options.Stderr, start: time.Now(), playing: playing,
-		newest: make(chan []byte, 1), counted: make(chan struct{}, 1), ended: make(chan struct{}),
+		newest: make(chan []byte, 1), counted: make(chan struct{}, 1), ended: make(chan struct{}), lagging: make(chan struct{}, 1),
 	}
 	if v.relayed {
 		s.news = make(chan []byte, maxNews)
@@ -84,7 +86,7 @@ func (s *session) sendMessage(message []byte) {
 }
 
 func (s *session) readAll(ctx context.Context) error {
-	for {
+	for missed := 0; ; {
 		kind, data, err := s.stream.Next(ctx)
 		if err != nil {
 			return err
@@ -98,6 +100,9 @@ func (s *session) readAll(ctx context.Context) error {
 		}
 		select {
 		case <-s.newest:
+			if missed++; missed == laggingStates {
+				s.lagging <- struct{}{}
+			}
 		default:
 		}
 		s.newest <- data
