@@ -3,6 +3,7 @@ package sim
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
 // maxEffects bounds the reports that wait for [Engine.TakeEffects].
@@ -31,6 +32,14 @@ func (t EffectType[E]) Emit(w Wake, effect E) {
 	must(t.info.seal(value))
 }
 
+// Open returns a reported effect's payload, if it is of this type.
+func (t EffectType[E]) Open(report Effect) (effect E, ok bool) {
+	if report.info != t.info {
+		return effect, false
+	}
+	return *valueOf[E](report.payload), true
+}
+
 // EffectStatus is how sure an effect is.
 type EffectStatus uint8
 
@@ -50,7 +59,7 @@ func (s EffectStatus) String() string {
 	return [...]string{"predicted", "confirmed", "cancelled"}[s]
 }
 
-// Effect is a report about an effect.
+// Effect is a report about an effect. [EffectType.Open] gives its payload as a value.
 type Effect struct {
 	// ID is the same on every peer. It covers the payload, so what is confirmed
 	// is exactly what was predicted.
@@ -58,6 +67,9 @@ type Effect struct {
 	Tick   Tick
 	Status EffectStatus
 	JSON   json.RawMessage
+
+	info    *messageInfo
+	payload []uint64
 }
 
 // WatchEffects makes the engine report effects from now on.
@@ -104,7 +116,7 @@ func (b *effectBook) note(log *tickLog, m envelope) ID {
 	id := ID(hash)
 	if _, known := b.status[id]; !known {
 		text := appendString([]byte(`{"kind":`), info.effect)
-		effect := Effect{id, log.tick, Predicted, append(info.appendMembers(text, pointerTo(payload)), '}')}
+		effect := Effect{id, log.tick, Predicted, append(info.appendMembers(text, pointerTo(payload)), '}'), info, slices.Clone(payload)}
 		b.status[id] = Predicted
 		b.open[log.tick] = append(b.open[log.tick], effect)
 		enqueue(&b.reports, effect, maxEffects)

@@ -16,7 +16,7 @@ const (
 //
 // Each frame: [Engine.Apply] the news, [Engine.Advance] the Present, show it,
 // then [Engine.Correct]. If either reports that the game broke a rule, the
-// engine has stopped, and every later call says so again.
+// engine has stopped with a [*Fault], and every later call says so again.
 type Engine struct {
 	rules  *rules
 	runner *runner
@@ -37,6 +37,7 @@ type Engine struct {
 	stalledAt     Tick
 	settled, idle bool
 	err           error
+	suspect       *Fault // of a view above Bottom
 
 	stats       Stats
 	checkpoints []Checkpoint

@@ -93,8 +93,13 @@ func (f *Flat) Step(inputs []Input) error {
 
 func (f *Flat) Tick() Tick       { return f.world.tick }
 func (f *Flat) Snapshot() []byte { return f.world.rules.appendSnapshot(nil, f.world.layer()) }
-func (f *Flat) State() []byte    { return f.world.rules.appendState(nil, f.world.layer(), Filter{}) }
-func (f *Flat) Hash() [32]byte   { return f.world.hash() }
+
+func (f *Flat) State() []byte {
+	state, _ := f.world.rules.appendState(nil, f.world.layer(), Filter{})
+	return state
+}
+
+func (f *Flat) Hash() [32]byte { return f.world.hash() }
 
 func (f *Flat) Clone() *Flat {
 	r := f.world.rules

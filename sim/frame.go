@@ -55,7 +55,14 @@ func (e *Engine) advanceBottom(to Tick) error {
 		e.effects.settle(b.last)
 		e.tracer.forget(b.last.tick)
 		if b.tick%CheckpointTicks == 0 {
-			enqueue(&e.checkpoints, Checkpoint{b.tick, b.hash(), e.rules.playersJSON(b.layer())}, maxCheckpoints)
+			players, fault := e.rules.playersJSON(b.layer())
+			if fault != nil {
+				return fault
+			}
+			enqueue(&e.checkpoints, Checkpoint{b.tick, b.hash(), players}, maxCheckpoints)
+		}
+		if err := e.judgeSuspect(); err != nil {
+			return err
 		}
 		e.captureIfDue()
 	}

@@ -18,6 +18,8 @@ const maxTypes = 1 << 12
 // mistake in doing so panics. After that any number of goroutines may share it.
 type Game struct {
 	name, version string
+	build         string
+	assets        assets
 	kinds         []*kindInfo
 	messages      []*messageInfo
 	playerKind    *kindInfo
@@ -39,12 +41,12 @@ type Strategy interface {
 type strategyMaker = func(params json.RawMessage, player Player, seed uint64) (Strategy, error)
 
 // NewGame returns a game with no rules yet. Peers play together only if their
-// games have the same name and version, so change the version with the rules.
+// games have the same name and [Game.Build], so change the version with the rules.
 func NewGame(name, version string) *Game {
 	if binary.NativeEndian.Uint16([]byte{1, 0}) != 1 {
 		panic("sim: big-endian processors are not supported")
 	}
-	return &Game{name: name, version: version, strategies: map[string]strategyMaker{}}
+	return &Game{name: name, version: version, build: version, strategies: map[string]strategyMaker{}}
 }
 
 // Name returns the game's name.

@@ -77,6 +77,19 @@ func (in Inputs[I]) In(w Wake) iter.Seq[I] {
 	}
 }
 
+// Encode turns an input into the bytes that peers exchange, or says why the game
+// would not take it. Any goroutine may call it.
+func (in Inputs[I]) Encode(input I) ([]byte, error) {
+	info := in.game.inputs
+	value := make([]uint64, info.words)
+	*valueOf[I](value) = input
+	data := info.encode(value)
+	if _, err := in.game.decodeInput(value, data); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
 // EncodeInput turns JSON into the bytes that peers exchange, and says what is
 // wrong with anything that the game would not take.
 func (g *Game) EncodeInput(text []byte) ([]byte, error) {

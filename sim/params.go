@@ -30,7 +30,12 @@ func NewParams[P any](g *Game, defaults P, check func(*P) error) Params[P] {
 	info.reserve("seed")
 	info.defaults = make([]uint64, info.words)
 	*valueOf[P](info.defaults) = defaults
-	info.check = func(values []uint64) error {
+	info.check = func(values []uint64) (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("the game's check panicked: %v", cause)
+			}
+		}()
 		if check != nil {
 			if err := check(valueOf[P](values)); err != nil {
 				return err

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
-	"runtime/debug"
 	"slices"
 )
 
@@ -58,50 +57,10 @@ type runner struct {
 	missPeeks, missNears bool
 }
 
-// ruleError is the panic of a wake that broke a rule or a limit.
-type ruleError struct{ error }
-
-func must(err error) {
-	if err != nil {
-		panic(ruleError{err})
-	}
-}
-
 func (r *runner) begin(l layer, out *tickLog) {
 	r.layer, r.out, r.births, r.bornBytes = l, out, 0, 0
 	r.load = &r.loads[l.role]
 	r.load.moveTo(l.tick)
-}
-
-// catch turns a panic in game code into an error. The engine's own go on.
-func (r *runner) catch(err *error) {
-	if !r.awake {
-		return
-	}
-	switch cause := recover().(type) {
-	case ruleError:
-		*err = cause.error
-	case misuseError:
-		*err = cause
-	default:
-		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-	}
-	*err = fmt.Errorf("game %s, tick %d, %s: %w", r.rules.name, r.layer.tick, r.describe(), *err)
-	r.leave()
-}
-
-func (r *runner) describe() string {
-	if r.id == setupID {
-		return "setup"
-	}
-	text := "entity " + r.id.String()
-	if kind, _ := r.origin(); kind != nil {
-		text = kind.name + " " + r.id.String()
-	}
-	if len(r.inbox) > 0 {
-		text += fmt.Sprintf(" (woken by %s from %s)", r.rules.messages[r.inbox[0].typ].name, r.inbox[0].from)
-	}
-	return text
 }
 
 func (r *runner) enter() Wake {

@@ -36,7 +36,7 @@ func (r *rules) appendSnapshot(dst []byte, l layer) []byte {
 
 func (r *rules) appendHeader(dst []byte, tick Tick) []byte {
 	dst = append(append(dst, snapshotMagic...), snapshotVersion)
-	for _, text := range [...]string{r.name, r.version} {
+	for _, text := range [...]string{r.name, r.build} {
 		dst = append(le.AppendUint32(dst, uint32(len(text))), text...)
 	}
 	dst = append(le.AppendUint32(dst, uint32(len(r.encodedParams))), r.encodedParams...)
@@ -150,8 +150,8 @@ func (d *snapshotReader) readHeader() {
 	if v := d.number(1); v != snapshotVersion {
 		d.fail(fmt.Errorf("its format is version %d, and this build reads %d", v, snapshotVersion))
 	}
-	if name, version := d.bytes(d.number(4)), d.bytes(d.number(4)); string(name) != r.name || string(version) != r.version {
-		d.fail(fmt.Errorf("it is of the game %.40q version %.40q, not %q version %q", name, version, r.name, r.version))
+	if name, version := d.bytes(d.number(4)), d.bytes(d.number(4)); string(name) != r.name || string(version) != r.build {
+		d.fail(fmt.Errorf("it is of the game %.40q version %.64q, not %q version %q", name, version, r.name, r.build))
 	}
 	if !bytes.Equal(d.bytes(d.number(4)), r.encodedParams) {
 		d.fail(errors.New("it is of a match with other parameters"))

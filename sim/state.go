@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -16,22 +17,30 @@ type Filter struct {
 
 // AppendState appends a layer as {"tick":n,"entities":[…]}, in id order. It
 // appends nothing if no layer has that role now.
+//
+// An entity whose [Show] panics has only its id and kind. That stops the engine
+// at once in Bottom, or else when Bottom reaches the tick and it panics there too.
 func (e *Engine) AppendState(dst []byte, role Role, f Filter) []byte {
 	l, ok := e.layer(role)
 	if !ok {
 		return dst
 	}
-	return e.rules.appendState(dst, l, f)
+	dst, fault := e.rules.appendState(dst, l, f)
+	e.noteShowFault(role, fault)
+	return dst
 }
 
-func (r *rules) appendState(dst []byte, l layer, f Filter) []byte {
+// appendState returns whole JSON, and the first fault of a view.
+func (r *rules) appendState(dst []byte, l layer, f Filter) (_ []byte, first *Fault) {
 	dst = append(strconv.AppendInt(append(dst, `{"tick":`...), int64(l.tick), 10), `,"entities":[`...)
 	var copied []uint64
 	for _, v := range l.pick(f) {
+		var fault *Fault
 		copied = append(copied[:0], l.world.store.state(v)...)
-		dst = r.appendEntity(appendComma(dst), v, copied, l.tick)
+		dst, fault = r.appendEntity(appendComma(dst), v, copied, l.tick)
+		first = cmp.Or(first, fault)
 	}
-	return append(dst, "]}"...)
+	return append(dst, "]}"...), first
 }
 
 func (l *layer) pick(f Filter) []*version {
@@ -54,21 +63,34 @@ func (l *layer) pick(f Filter) []*version {
 }
 
 // appendEntity is given a copy of the state, since a game's view could write to it.
-func (r *rules) appendEntity(dst []byte, v *version, copied []uint64, tick Tick) []byte {
+func (r *rules) appendEntity(dst []byte, v *version, copied []uint64, tick Tick) (out []byte, fault *Fault) {
 	kind := r.kinds[v.kind]
 	dst = appendString(append(v.id.appendHex(append(dst, `{"id":"`...)), `","kind":`...), kind.name)
-	if kind.show != nil {
-		return append(kind.show(dst, copied, Moment{tick, r}), '}')
+	if kind.show == nil {
+		return append(kind.appendMembers(dst, pointerTo(copied)), '}'), nil
 	}
-	return append(kind.appendMembers(dst, pointerTo(copied)), '}')
+	defer func() {
+		if cause := recover(); cause != nil {
+			out, fault = append(dst, '}'), &Fault{r.name, tick, v.id, kind.name, showEvent, panicError(cause)}
+		}
+	}()
+	return append(kind.show(dst, copied, Moment{tick, r}), '}'), nil
 }
 
-func (r *rules) playersJSON(l layer) []json.RawMessage {
+func (r *rules) entityJSON(l layer, v *version) (json.RawMessage, *Fault) {
+	return r.appendEntity(make([]byte, 0, 256), v, slices.Clone(l.world.store.state(v)), l.tick)
+}
+
+func (r *rules) playersJSON(l layer) ([]json.RawMessage, *Fault) {
 	var players []json.RawMessage
 	for _, id := range l.world.named {
 		if v := l.find(id); v != nil && id < singletonIDs {
-			players = append(players, r.appendEntity(make([]byte, 0, 256), v, slices.Clone(l.world.store.state(v)), l.tick))
+			player, fault := r.entityJSON(l, v)
+			if fault != nil {
+				return nil, fault
+			}
+			players = append(players, player)
 		}
 	}
-	return players
+	return players, nil
 }

@@ -28,6 +28,7 @@ const (
 // PlayerID returns the id of a player's entity.
 func PlayerID(p Player) ID { return ID(p) }
 
+// String returns the id as 16 hex digits.
 func (id ID) String() string { return string(id.appendHex(nil)) }
 
 // MarshalText returns the id as 16 hex digits.
@@ -66,6 +67,7 @@ func NewName(text string) Name {
 	return name
 }
 
+// String returns the name's text.
 func (n Name) String() string { return string(bytes.TrimRight(n[:], "\x00")) }
 
 // MarshalText returns the name's text.

@@ -1,0 +1,140 @@
+package sim
+
+import (
+	"fmt"
+	"runtime/debug"
+	"strings"
+)
+
+// maxNamedCauses bounds the events and inputs that a fault lists.
+const maxNamedCauses = 4
+
+// Fault is the error of game code that panicked, or broke a rule or a limit.
+type Fault struct {
+	// Game is the game's name.
+	Game string
+	// Tick is the one that was being run or shown. It is -1 in the setup.
+	Tick Tick
+	// Entity was waking or being shown, and Kind names its kind. Both are zero in the setup.
+	Entity ID
+	Kind   string
+	// Event says, for people, what ran the code: the first few of the wake's
+	// inputs, events and alarm, or "setup", or "Show".
+	Event string
+	// Err is the cause. That of a panic has the stack.
+	Err error
+}
+
+const setupEvent, showEvent = "setup", "Show"
+
+// Error names the game, tick, entity and event, and then the cause.
+func (f *Fault) Error() string {
+	where := fmt.Sprintf("%s %s (woken by %s)", f.Kind, f.Entity, f.Event)
+	switch f.Event {
+	case setupEvent:
+		where = setupEvent
+	case showEvent:
+		where = fmt.Sprintf("%s %s (in its Show)", f.Kind, f.Entity)
+	}
+	return fmt.Sprintf("game %s, tick %d, %s: %v", f.Game, f.Tick, where, f.Err)
+}
+
+// Unwrap returns the cause.
+func (f *Fault) Unwrap() error { return f.Err }
+
+// Err returns what has stopped the engine, or nil. It is how to learn at once
+// that [Engine.AppendState] met a fault in Bottom.
+func (e *Engine) Err() error { return e.err }
+
+// ruleError is the panic of a wake that broke a rule or a limit.
+type ruleError struct{ error }
+
+func must(err error) {
+	if err != nil {
+		panic(ruleError{err})
+	}
+}
+
+// panicError must be called while the panic's stack still stands.
+func panicError(cause any) error {
+	switch cause := cause.(type) {
+	case ruleError:
+		return cause.error
+	case misuseError:
+		return cause
+	}
+	return fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+}
+
+// catch turns a panic in game code into a [Fault]. The engine's own go on.
+func (r *runner) catch(err *error) {
+	if !r.awake {
+		return
+	}
+	fault := &Fault{Game: r.rules.name, Tick: r.layer.tick, Event: setupEvent, Err: panicError(recover())}
+	if r.id != setupID {
+		kind, _ := r.origin()
+		fault.Entity, fault.Kind, fault.Event = r.id, kind.name, r.causes()
+	}
+	*err = fault
+	r.leave()
+}
+
+// causes lists what woke the running entity.
+func (r *runner) causes() string {
+	var named []string
+	for _, input := range r.inputs[:min(len(r.inputs), maxNamedCauses)] {
+		named = append(named, r.rules.describeInput(input))
+	}
+	for _, m := range r.inbox[:min(len(r.inbox), maxNamedCauses-len(named))] {
+		named = append(named, fmt.Sprintf("%s from %s", r.rules.messages[m.typ].name, m.from))
+	}
+	if more := len(r.inputs) + len(r.inbox) - len(named); more > 0 {
+		named = append(named, fmt.Sprintf("%d more", more))
+	}
+	if r.before != nil && r.before.alarm == r.layer.tick {
+		named = append(named, "its alarm")
+	}
+	return strings.Join(named, ", ")
+}
+
+func (g *Game) describeInput(input Input) string {
+	switch input.Kind {
+	case Join:
+		return "its player's joining"
+	case Leave:
+		return "its player's leaving"
+	case Act:
+		if text, err := g.InputJSON(input.Data); err == nil {
+			return "input " + string(text)
+		}
+	}
+	return fmt.Sprintf("input %x", input.Data)
+}
+
+// noteShowFault stops the engine if a view failed in Bottom. Above it, the
+// cause may yet be withdrawn, so Bottom tries the view again at that tick.
+func (e *Engine) noteShowFault(role Role, fault *Fault) {
+	switch {
+	case fault == nil || e.err != nil:
+	case role == Bottom:
+		e.err = fault
+	case e.suspect == nil:
+		e.suspect = fault
+	}
+}
+
+// judgeSuspect returns Bottom's fault in the view that failed above it, once it stands there.
+func (e *Engine) judgeSuspect() error {
+	if e.suspect == nil || e.bottom.tick < e.suspect.Tick {
+		return nil
+	}
+	l, id := e.bottom.layer(), e.suspect.Entity
+	e.suspect = nil
+	if v := l.find(id); v != nil {
+		if _, fault := e.rules.entityJSON(l, v); fault != nil {
+			return fault
+		}
+	}
+	return nil
+}
