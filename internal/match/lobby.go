@@ -79,6 +79,17 @@ func (l *lobby) answered() bool { return len(l.known.Members) > 0 }
 
 func (l *lobby) isFounder(key wire.Key) bool { return l.answered() && l.known.Members[0].Key == key }
 
+// expects reports whether a manifest is the known founder's. If the contact's answers were all lost, one that
+// has a seat for this joiner's knock will do.
+func (l *lobby) expects(manifest *wire.Manifest) bool {
+	if l.answered() {
+		return l.isFounder(manifest.Founder)
+	}
+	return slices.ContainsFunc(manifest.Members, func(member wire.Member) bool {
+		return member.Key == l.knock.Sender && member.FirstBeat == l.knock.FirstBeat
+	})
+}
+
 // tendLobby runs every knockEvery.
 func (m *Match) tendLobby() {
 	l := m.lobby
@@ -133,7 +144,7 @@ func (m *Match) receiveInLobby(from wire.Key, packet wire.Packet) {
 			m.heardOfLobby(from, packet)
 		}
 	case *wire.Manifest:
-		if trusted || m.config.Founding == nil && m.lobby.isFounder(packet.Founder) {
+		if trusted || m.config.Founding == nil && m.lobby.expects(packet) {
 			m.heardOfStart(packet)
 		}
 	default:

@@ -108,3 +108,14 @@ func TestABadConfigIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLastJoinerStartsThoughItsContactNeverAnswers(t *testing.T) {
+	tb := &table{t: t}
+	founder := tb.found(3)
+	contact := tb.join(founder)
+	last := tb.add(match.Config{Contact: contact.key})
+	tb.run(time.Millisecond) // its knock arrives
+	tb.cut = func(a, b *seat) bool { return a == contact && b == last }
+	tb.run(2 * time.Second)
+	tb.wantPlayers(founder, contact, last)
+}
