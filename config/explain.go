@@ -56,6 +56,8 @@ func explainValue(f *pflag.Flag, value string, err error) error {
 		return fmt.Errorf("%q is neither true nor false", value)
 	case strings.HasPrefix(kind, "int"):
 		return fmt.Errorf("%q is not a whole number", value)
+	case strings.HasPrefix(kind, "float"):
+		return fmt.Errorf("%q is not a number", value)
 	case strings.HasPrefix(kind, "uint"):
 		return fmt.Errorf("%q is not a whole number from 0 up", value)
 	}
