@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/thermocline/thermocline/config"
+	"github.com/thermocline/thermocline/node"
 	"github.com/thermocline/thermocline/sim"
 )
 
@@ -21,13 +22,19 @@ const (
 
 // Main runs the command line of this process for a game, and exits.
 func Main(game *sim.Game) {
-	a := &app{game: game, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv, environ: os.Environ()}
+	(&app{game: game}).exit()
+}
+
+// exit runs the command line of this process.
+func (a *app) exit() {
+	a.stdout, a.stderr, a.getenv, a.environ = os.Stdout, os.Stderr, os.Getenv, os.Environ()
 	os.Exit(a.execute(signalContext(), os.Args[1:]))
 }
 
 // app is what all commands share.
 type app struct {
 	game           *sim.Game
+	window         func(context.Context, *node.Node) error // nil if the game has none
 	stdout, stderr io.Writer
 	getenv         func(string) string
 	environ        []string

@@ -15,7 +15,7 @@ import (
 
 // commands lists every command.
 func (a *app) commands() []*cobra.Command {
-	return []*cobra.Command{
+	commands := []*cobra.Command{
 		a.demoCommand(),
 		a.runCommand(),
 		a.botCommand(),
@@ -25,6 +25,10 @@ func (a *app) commands() []*cobra.Command {
 		a.relayCommand(),
 		a.versionCommand(),
 	}
+	if a.window != nil {
+		commands = append(commands, a.playCommand())
+	}
+	return commands
 }
 
 func (a *app) rootCommand() *cobra.Command {

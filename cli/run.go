@@ -37,8 +37,18 @@ func (a *app) runCommand() *cobra.Command {
 			"run --name bob --invite thermo1x…",
 			"run --config peer.toml --input-delay 30ms",
 			"run --role witness --listen :4001 --data ./witness"),
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.runPeer(cmd.Context(), f) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.withPeer(cmd, f, func(ctx context.Context, _ *servedPeer, stay func(context.Context)) error {
+				stay(ctx)
+				return nil
+			})
+		},
 	}
+	f.addTo(cmd)
+	return cmd
+}
+
+func (f *runFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.node.Listen, "listen", nil,
 		"listen on this `address`: a multiaddr, or :4001 for all interfaces; repeatable (default: free ports on loopback)")
@@ -60,7 +70,6 @@ func (a *app) runCommand() *cobra.Command {
 	flags.DurationVar(&f.node.Delay, "delay", 0, "for testing, hold back all that this peer sends and all that it receives")
 	flags.DurationVar(&f.duration, "duration", 0, "leave after so much time in the match (default: never)")
 	completeWith(cmd, "role", string(api.Player), string(api.Witness), string(api.Spectator))
-	return cmd
 }
 
 func addRecordFlag(flags *pflag.FlagSet, path *string) {
@@ -99,7 +108,10 @@ func (a *app) runConfig(f runFlags) (config node.Config, err error) {
 	return config, err
 }
 
-func (a *app) runPeer(ctx context.Context, f runFlags) error {
+// withPeer starts a peer, calls use, and leaves. Use must call stay, which tells the terminal how the peer fares until
+// its context ends, the peer stops or the duration is over.
+func (a *app) withPeer(cmd *cobra.Command, f runFlags, use func(ctx context.Context, peer *servedPeer, stay func(context.Context)) error) error {
+	ctx := cmd.Context()
 	config, err := a.runConfig(f)
 	if err != nil {
 		return err
@@ -113,12 +125,14 @@ func (a *app) runPeer(ctx context.Context, f runFlags) error {
 	if err != nil {
 		return err
 	}
-	ready := readyPrinter{app: a, viewerURL: peer.viewerURL, apiToken: f.api.Token}
+	ready := readyPrinter{app: a, command: cmd.Name(), viewerURL: peer.viewerURL, apiToken: f.api.Token}
 	if err = ready.print(peer.ready()); err == nil {
-		if joins {
-			a.showJoining(ctx, peer)
-		}
-		peer.stay(ctx, f.duration, func() { ready.printIfWider(peer.ready()) })
+		err = use(ctx, peer, func(ctx context.Context) {
+			if joins {
+				a.showJoining(ctx, peer)
+			}
+			peer.stay(ctx, f.duration, func() { ready.printIfWider(peer.ready()) })
+		})
 	}
 	return errors.Join(err, peer.leave())
 }

@@ -20,18 +20,19 @@ var reachAdvice = map[mesh.Reach]string{
 // readyPrinter tells how to reach a peer.
 type readyPrinter struct {
 	app                 *app
+	command             string // by which others join
 	viewerURL, apiToken string
 	reach               mesh.Reach // of what was last printed
 }
 
 func (p *readyPrinter) print(ready api.Ready) error {
-	return p.printAs(ready, readyText(ready, p.viewerURL, p.apiToken))
+	return p.printAs(ready, readyText(ready, p.command, p.viewerURL, p.apiToken))
 }
 
 // printIfWider gives a new invite when it reaches farther. A router maps a port only seconds after the peer is ready.
 func (p *readyPrinter) printIfWider(ready api.Ready) {
 	if farthestReach(ready.Addrs) > p.reach {
-		text := "This peer has a new address.\n" + joinText(shellWord(os.Args[0]), ready.Invite) + "\n"
+		text := "This peer has a new address.\n" + joinText(shellWord(os.Args[0]), p.command, ready.Invite) + "\n"
 		_ = p.printAs(ready, text) // the match goes on without it
 	}
 }
@@ -54,13 +55,13 @@ func farthestReach(addrs []string) mesh.Reach {
 }
 
 // joinText gives the command that joins, and says who can use it.
-func joinText(program, ticket string) string {
+func joinText(program, command, ticket string) string {
 	read, err := invite.Parse(ticket)
 	if err != nil {
 		return "Nobody can join through it: it has no address.\n"
 	}
 	reach := farthestReach(read.Addrs)
-	text := fmt.Sprintf("Join it (%s):\n  %s run --invite %s\n", reachAdvice[reach], program, ticket)
+	text := fmt.Sprintf("Join it (%s):\n  %s %s --invite %s\n", reachAdvice[reach], program, command, ticket)
 	switch {
 	case read.Secret != "":
 		text += "  The invite holds the match's secret: give it only to those who may join.\n"
@@ -71,11 +72,11 @@ func joinText(program, ticket string) string {
 }
 
 // readyText tells a person what to type next.
-func readyText(ready api.Ready, viewerURL, apiToken string) string {
+func readyText(ready api.Ready, command, viewerURL, apiToken string) string {
 	program := shellWord(os.Args[0])
 	var text strings.Builder
 	fmt.Fprintf(&text, "Peer %s is ready. Its control API is at %s\n\n", ready.Peer, ready.API)
-	text.WriteString(joinText(program, ready.Invite))
+	text.WriteString(joinText(program, command, ready.Invite))
 	address := shellWord(strings.TrimPrefix(ready.API, "http://"))
 	if apiToken != "" { // as a flag, it would show in the list of processes
 		program = "THERMOCLINE_API_TOKEN=" + shellWord(apiToken) + " " + program

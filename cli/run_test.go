@@ -78,7 +78,7 @@ func TestTheJoinCommandSaysHowFarTheInviteReachesAndWhoMayUseIt(t *testing.T) {
 		{invite.Invite{Addrs: []string{lan, name}, Secret: "s"}, []string{"from the internet", "holds the match's secret"}},
 	} {
 		ticket, err := c.invite.Encode()
-		text := readyText(api.Ready{Invite: ticket, API: "http://127.0.0.1:7701"}, "http://127.0.0.1:7701/", "")
+		text := readyText(api.Ready{Invite: ticket, API: "http://127.0.0.1:7701"}, "run", "http://127.0.0.1:7701/", "")
 		wants := slices.Concat(c.says, []string{" run --invite " + ticket + "\n", " bot --api 127.0.0.1:7701\n"})
 		if err != nil || slices.ContainsFunc(wants, func(want string) bool { return !strings.Contains(text, want) }) {
 			t.Errorf("for %v (%v) it says:\n%s", c.invite, err, text)

@@ -29,7 +29,7 @@ func (a *app) versionCommand() *cobra.Command {
 		Example: examples("version", "version --json"),
 		RunE: func(*cobra.Command, []string) error {
 			v := versionReport{
-				Version: buildVersion(), Game: a.game.Name(), GameVersion: a.game.Version(), Protocol: wire.Version,
+				Version: buildVersion(), Game: a.game.Name(), GameVersion: a.game.Build(), Protocol: wire.Version,
 				Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 			}
 			if a.json {

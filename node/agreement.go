@@ -36,6 +36,8 @@ type agreement struct {
 	left         bool
 	failure      error
 
+	unposted unposted
+
 	calls   chan func()
 	started chan struct{} // the world may begin
 	running chan struct{} // inputs are taken
@@ -69,6 +71,7 @@ func newAgreement(m *match.Match, network *mesh.Mesh, in *inbox, store *store, c
 		observer: config.Observer,
 		origin:   time.Now(),
 		timer:    time.NewTimer(0),
+		unposted: unposted{queue: make(chan match.Posted, maxUnposted)},
 		calls:    make(chan func()),
 		started:  make(chan struct{}),
 		running:  make(chan struct{}),
@@ -89,6 +92,11 @@ func (a *agreement) run(ctx context.Context) error {
 				a.step(<-a.inbox.events)
 			}
 			a.step(match.Timer{})
+			if input := a.unposted.waiting; input != nil {
+				a.postSent(*input)
+			}
+		case input := <-a.unposted.next():
+			a.postSent(input)
 		case event := <-a.inbox.events:
 			a.step(event)
 		case call := <-a.calls:

@@ -1,5 +1,6 @@
 // Package node runs one peer of a match inside a program. [Start] founds, joins or resumes a match,
 // [Node.Post] plays, [Node.AppendState] and [Node.Effects] show the world, and [Node.Leave] gives up the seat.
+// A render loop uses [Node.Send], [Node.View] and [Node.TakeEffects], which never block.
 //
 // A peer is two pure machines, which make every decision: the match agrees on inputs with the other members,
 // and sim's engine runs the game. This package gives them what they lack: a clock, the mesh, and a goroutine each.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +21,6 @@ import (
 )
 
 const (
-	dumpFolder = "desyncs" // within [Config.Data]
 	dumpSuffix = ".replay"
 	keptDumps  = 8 // files, of which a desync has two
 )
@@ -29,16 +29,12 @@ const (
 type dumper struct {
 	game   *sim.Game
 	log    zerolog.Logger
-	folder string // empty until a temporary one is needed
+	folder dumpFolder
 	chores chores
 }
 
 func newDumper(config Config) *dumper {
-	d := &dumper{game: config.Game, log: config.Log, chores: newChores()}
-	if config.Data != "" {
-		d.folder = filepath.Join(config.Data, dumpFolder)
-	}
-	return d
+	return &dumper{game: config.Game, log: config.Log, folder: newDumpFolder(config, "desyncs"), chores: newChores()}
 }
 
 func (d *dumper) add(desync match.Desync) {
@@ -48,14 +44,13 @@ func (d *dumper) add(desync match.Desync) {
 func (d *dumper) report(desync match.Desync) {
 	known := cmp.Or(desync.Own, desync.Certified)
 	fields := d.log.With().Int64("tick", int64(known.Tick))
-	// Names sort by age, also across matches.
-	stem := fmt.Sprintf("%s-tick-%d-", time.Now().UTC().Format("20060102T150405.000"), known.Tick)
+	stem := dumpStem(known.Tick)
 	var failures error
 	for side, world := range map[string]*match.Snapshot{"own": desync.Own, "certified": desync.Certified} {
 		if world == nil {
 			continue
 		}
-		path, err := d.write(stem+side+dumpSuffix, world)
+		path, err := d.folder.write(stem+side+dumpSuffix, func(to io.Writer) error { return replay.WriteDump(to, world) })
 		if failures = errors.Join(failures, err); err == nil {
 			fields = fields.Str(side, path)
 		}
@@ -72,34 +67,53 @@ func (d *dumper) report(desync match.Desync) {
 	log.Warn().Err(failures).Msg(text)
 }
 
-func (d *dumper) write(name string, world *match.Snapshot) (path string, err error) {
-	if d.folder == "" {
-		d.folder, err = os.MkdirTemp("", "thermocline-desyncs-")
+// dumpStem begins names that sort by age, also across matches.
+func dumpStem(tick sim.Tick) string {
+	return fmt.Sprintf("%s-tick-%d-", time.Now().UTC().Format("20060102T150405.000"), tick)
+}
+
+// dumpFolder holds the newest dumps of one kind, within [Config.Data] or else among the temporary files.
+type dumpFolder struct {
+	name string
+	path string // empty until a temporary one is needed
+}
+
+func newDumpFolder(config Config, name string) dumpFolder {
+	if config.Data == "" {
+		return dumpFolder{name: name}
+	}
+	return dumpFolder{name: name, path: filepath.Join(config.Data, name)}
+}
+
+// write returns a path if the file is whole, even with an error.
+func (d *dumpFolder) write(name string, contents func(io.Writer) error) (path string, err error) {
+	if d.path == "" {
+		d.path, err = os.MkdirTemp("", "thermocline-"+d.name+"-")
 	} else {
-		err = os.MkdirAll(d.folder, 0o700)
+		err = os.MkdirAll(d.path, 0o700)
 	}
 	if err != nil {
 		return "", err
 	}
-	path = filepath.Join(d.folder, name)
+	path = filepath.Join(d.path, name)
 	file, err := replay.Create(path)
 	if err != nil {
 		return "", err
 	}
-	if err := errors.Join(replay.WriteDump(file, world), file.Close()); err != nil {
+	if err := errors.Join(contents(file), file.Close()); err != nil {
 		return "", errors.Join(err, os.Remove(path)) // a full disk needs the room for the journal
 	}
 	return path, d.prune()
 }
 
 // prune removes all but the newest dumps.
-func (d *dumper) prune() error {
-	files, err := os.ReadDir(d.folder)
+func (d *dumpFolder) prune() error {
+	files, err := os.ReadDir(d.path)
 	files = slices.DeleteFunc(files, func(file os.DirEntry) bool {
 		return !strings.Contains(file.Name(), "-tick-") || !strings.HasSuffix(file.Name(), dumpSuffix)
 	})
 	for _, file := range files[:max(len(files)-keptDumps, 0)] {
-		err = errors.Join(err, os.Remove(filepath.Join(d.folder, file.Name())))
+		err = errors.Join(err, os.Remove(filepath.Join(d.path, file.Name())))
 	}
 	return err
 }

@@ -49,7 +49,7 @@ func openMesh(config Config, kept journal.Contents, secret string, handler mesh.
 
 // gameAtDoor is what two peers must have in common to admit each other.
 func gameAtDoor(game *sim.Game) string {
-	return fmt.Sprintf("%s %s, protocol %d", game.Name(), game.Version(), wire.Version)
+	return fmt.Sprintf("%s %s, protocol %d", game.Name(), game.Build(), wire.Version)
 }
 
 func memoryOf(kept journal.Contents) mesh.Memory {
@@ -63,9 +63,9 @@ func (n *Node) enter(ctx context.Context, config Config, kept journal.Contents, 
 		Name:        config.name(peerID(n.self)),
 		Role:        roles[config.Role],
 		Game:        config.Game.Name(),
-		GameVersion: config.Game.Version(),
+		GameVersion: config.Game.Build(),
 		InputDelay:  config.InputDelay,
-		Keep:        config.Data != "" || config.Record != "",
+		Keep:        true, // the replay of a fault begins at a saved world
 		Resume:      kept.Resume,
 		Pledges:     kept.Pledges,
 	}

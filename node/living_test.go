@@ -180,7 +180,7 @@ func TestADesyncIsDumpedNamedAndHealed(t *testing.T) {
 		peers := n.match(fair, fair, fair, Config{Game: gameWithBias(2), Data: data, Log: zerolog.New(zerolog.SyncWriter(&log))})
 		odd := peers[3]
 		dumps := func() []os.DirEntry {
-			files, _ := os.ReadDir(filepath.Join(data, dumpFolder))
+			files, _ := os.ReadDir(filepath.Join(data, "desyncs"))
 			return files
 		}
 		await(t, 10*time.Second, "both worlds are dumped", func() bool { return len(dumps()) == 2 })
@@ -193,16 +193,16 @@ func TestADesyncIsDumpedNamedAndHealed(t *testing.T) {
 }
 
 func TestOnlyTheNewestDumpsAreKept(t *testing.T) {
-	d := dumper{folder: t.TempDir()}
+	d := dumpFolder{path: t.TempDir()}
 	names := []string{"notes.txt"}
 	for _, age := range "0123456789" {
 		names = append(names, string(age)+"-tick-1000-own"+dumpSuffix)
 	}
 	for _, name := range names {
-		must(t, os.WriteFile(filepath.Join(d.folder, name), nil, 0o600))
+		must(t, os.WriteFile(filepath.Join(d.path, name), nil, 0o600))
 	}
 	must(t, d.prune())
-	if left, _ := os.ReadDir(d.folder); len(left) != keptDumps+1 || left[0].Name() != names[3] {
+	if left, _ := os.ReadDir(d.path); len(left) != keptDumps+1 || left[0].Name() != names[3] {
 		t.Errorf("%v are left", left)
 	}
 }

@@ -24,7 +24,9 @@ type Node struct {
 	game      *sim.Game
 	self      wire.Key
 	secret    string
+	plays     bool
 	delay     time.Duration
+	faults    dumpFolder
 	store     *store
 	mesh      *mesh.Mesh
 	inbox     *inbox
@@ -60,6 +62,7 @@ func Start(ctx context.Context, config Config) (*Node, error) {
 	life, stop := context.WithCancel(context.Background())
 	n := &Node{
 		game: config.Game, self: wire.NewEd25519(kept.Key).Key(), delay: config.Delay, store: store,
+		plays: roles[config.Role] == wire.Player, faults: newDumpFolder(config, "faults"),
 		secret: config.secret(kept), stop: stop, stopping: life.Done(), done: make(chan struct{}),
 	}
 	n.inbox = newInbox(config.Log, n.stopping)
@@ -91,7 +94,7 @@ func (n *Node) run(life context.Context, memory mesh.Memory) {
 		defer n.stop()
 		return n.agreement.run(ctx)
 	})
-	machines.Go(func() error { return n.world.run(ctx) })
+	machines.Go(func() error { return n.runWorld(ctx) })
 	var aides sync.WaitGroup
 	for _, chores := range []chores{n.world.packing, n.agreement.checks, n.agreement.dumper.chores} {
 		aides.Go(func() { chores.run(ctx) })
@@ -102,6 +105,7 @@ func (n *Node) run(life context.Context, memory mesh.Memory) {
 	n.stop()
 	failure := machines.Wait()
 	aides.Wait()
+	failure = n.withReplay(failure)
 	n.err = errors.Join(n.mesh.Close(), n.store.close(isClosed(n.agreement.started)))
 	if !errors.Is(n.err, failure) { // a journal that has failed says so again
 		n.err = errors.Join(failure, n.err)
@@ -110,7 +114,8 @@ func (n *Node) run(life context.Context, memory mesh.Memory) {
 }
 
 // Close stops the peer at once and waits for it. To the others that is a crash: see [Node.Leave]. If the peer
-// had stopped by itself, Close returns why. It may be called more than once.
+// had stopped by itself, Close returns why: for a fault in the game, a [*sim.Fault] and the path of a replay that
+// reproduces it. It may be called more than once.
 func (n *Node) Close() error {
 	n.stop()
 	<-n.done

@@ -30,6 +30,8 @@ type store struct {
 
 	file     *os.File
 	recorder *replay.Recorder
+
+	tail replay.Tail // for the replay of a fault
 }
 
 // openStore also returns what an earlier run has kept. Without one, that is only a new key.
@@ -61,7 +63,7 @@ func (s *store) openJournal(config Config) (kept journal.Contents, err error) {
 		return kept, &ConfigError{Field: "data", Err: err}
 	}
 	s.journal, kept, err = journal.Open(s.dir, journal.Config{
-		Game:       wire.Game{Name: config.Game.Name(), Version: config.Game.Version()},
+		Game:       wire.Game{Name: config.Game.Name(), Version: config.Game.Build()},
 		Verifier:   wire.Ed25519Verifier{},
 		Random:     rand.Reader,
 		Background: true,
@@ -80,6 +82,7 @@ func (s *store) keep(out *match.Output, pledges func() []*wire.Beat) error {
 			return err
 		}
 	}
+	s.tail.Record(out)
 	if s.recorder != nil {
 		if err := s.recorder.Record(out); err != nil {
 			s.log.Error().Err(err).Msg("the recording has stopped, and play goes on")

@@ -28,7 +28,9 @@ func (n *Node) readMetrics() metrics.Reading {
 }
 
 func (w *world) publishEffects() {
-	for _, report := range w.ledger.Enter(w.engine.TakeEffects(), w.engine.Tick(sim.Bottom)) {
+	reports := w.ledger.Enter(w.engine.TakeEffects(), w.engine.Tick(sim.Bottom))
+	w.window.report(reports)
+	for _, report := range reports {
 		effect := status.Effect(report)
 		w.agreement.metrics.EffectReported(effect.Status)
 		w.effects.Publish(effect)

@@ -41,6 +41,7 @@ type world struct {
 	ledger  feed.Ledger
 	effects feed.Effects
 	traces  feed.Frames[sim.Trace]
+	window  window
 
 	calls chan func() // served once the match has started
 	last  atomic.Pointer[frame]
@@ -87,6 +88,7 @@ func (w *world) runFrame(ctx context.Context) error {
 	if err := w.advance(); err != nil {
 		return err
 	}
+	w.window.show(w.engine)
 	if err := correctUntil(began.Add(frameBudget), w.engine.Correct); err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func (p *Peer) launch(config match.Config, restart bool) {
 	}
 	game := p.cluster.config.Game
 	config.Signer, config.Role, config.Name = p.signer, p.role, fmt.Sprintf("peer%d", p.number)
-	config.Game, config.GameVersion = game.Name(), game.Version()
+	config.Game, config.GameVersion = game.Name(), game.Build()
 	config.Keep = p.disk != nil || p.recorder != nil
 	p.process, p.recorder = &process{peer: p, recorder: p.recorder}, nil
 	if err := p.process.openJournal(&config); err != nil {

@@ -100,8 +100,8 @@ func (f *File) indexStart(at place, body []byte) error {
 	if err != nil {
 		return err
 	}
-	if g := s.Manifest.Game; g.Name != f.game.Name() || g.Version != f.game.Version() {
-		return fmt.Errorf("%w: %q version %q, and this program plays %q version %q", ErrOtherGame, g.Name, g.Version, f.game.Name(), f.game.Version())
+	if g := s.Manifest.Game; g.Name != f.game.Name() || g.Version != f.game.Build() {
+		return fmt.Errorf("%w: %q version %q, and this program plays %q version %q", ErrOtherGame, g.Name, g.Version, f.game.Name(), f.game.Build())
 	}
 	if len(f.parts) > 0 && (at.kind == kindDump || f.last().isDump()) {
 		return damagedf("a dump is not alone in it")

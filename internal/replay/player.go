@@ -2,6 +2,7 @@ package replay
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/thermocline/thermocline/internal/match"
@@ -44,11 +45,15 @@ func auditFrom(s *match.Snapshot) (*match.Audit, error) {
 
 func (f *File) openWorld(s *match.Snapshot) (*sim.Engine, error) {
 	engine, err := snapshot.Open(f.game, s)
-	if err != nil {
+	if fault, ok := errors.AsType[*sim.Fault](err); ok {
+		return nil, faulted(fault)
+	} else if err != nil {
 		return nil, damagedf("%w", err)
 	}
 	return engine, nil
 }
+
+func faulted(fault *sim.Fault) error { return fmt.Errorf("leads to a fault in the game: %w", fault) }
 
 // seek returns a player whose Bottom stands at a tick of the part. It begins at the last snapshot up to there.
 func (f *File) seek(ctx context.Context, in *part, tick sim.Tick) (*player, error) {
@@ -123,7 +128,9 @@ func (p *player) advance(to sim.Tick) error {
 	if err == nil {
 		_, err = p.engine.Correct(0)
 	}
-	if err != nil {
+	if fault, ok := errors.AsType[*sim.Fault](err); ok {
+		return faulted(fault)
+	} else if err != nil {
 		return fmt.Errorf("cannot be replayed past tick %d: %w", p.engine.Tick(sim.Bottom), err)
 	}
 	return nil

@@ -26,7 +26,11 @@ func (f *File) State(ctx context.Context, tick sim.Tick) ([]byte, error) {
 			if err != nil {
 				return nil, f.named(err)
 			}
-			return p.engine.AppendState(nil, sim.Bottom, sim.Filter{}), nil
+			state := p.engine.AppendState(nil, sim.Bottom, sim.Filter{})
+			if fault, ok := errors.AsType[*sim.Fault](p.engine.Err()); ok {
+				return nil, f.named(faulted(fault))
+			}
+			return state, nil
 		}
 	}
 	return nil, f.named(fmt.Errorf("%w %d: it holds %s", ErrNoSuchTick, tick, f.spans()))

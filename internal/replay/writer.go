@@ -59,7 +59,7 @@ func (w *writer) addSnapshot(s *match.Snapshot) error {
 		return nil
 	case w.reaches(s):
 		w.addSeekPoint(s)
-	case len(s.Claims) > 0 || s.Tick == s.Manifest.Tick:
+	case canBegin(s):
 		w.closeRounds()
 		w.file.Append(kindStart, encodeSnapshot(s))
 		w.match, w.lastSeek, w.next = s.Manifest.ID(), s.Tick, roundOf(s.Tick)
@@ -69,6 +69,9 @@ func (w *writer) addSnapshot(s *match.Snapshot) error {
 	}
 	return w.addRounds(s.Since)
 }
+
+// canBegin reports whether a reader can check a snapshot: a quorum has signed it, or the manifest names it.
+func canBegin(s *match.Snapshot) bool { return len(s.Claims) > 0 || s.Tick == s.Manifest.Tick }
 
 func (w *writer) reaches(s *match.Snapshot) bool {
 	return s.Manifest.ID() == w.match && s.Tick <= firstTick(w.next)

@@ -28,8 +28,8 @@ func Open(game *sim.Game, s *match.Snapshot) (*sim.Engine, error) {
 }
 
 func restore(game *sim.Game, s *match.Snapshot) (*sim.Engine, error) {
-	if g := s.Manifest.Game; g.Name != game.Name() || g.Version != game.Version() {
-		return nil, fmt.Errorf("it is of the game %q version %q, and this program plays %q version %q", g.Name, g.Version, game.Name(), game.Version())
+	if g := s.Manifest.Game; g.Name != game.Name() || g.Version != game.Build() {
+		return nil, fmt.Errorf("it is of the game %q version %q, and this program plays %q version %q", g.Name, g.Version, game.Name(), game.Build())
 	}
 	if s.Data == nil && s.Manifest.World != [32]byte{} {
 		return nil, errors.New("the snapshot lacks the world that its match carries on")

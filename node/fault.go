@@ -1,0 +1,48 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/thermocline/thermocline/sim"
+)
+
+// faultFinalWithin is how long a peer whose game has faulted waits for that tick to be final.
+const faultFinalWithin = 2 * time.Second
+
+// runWorld lets the peer vote on after a fault in the game, until a replay would reach it. Most faults are told only
+// by Bottom, and need no wait.
+func (n *Node) runWorld(ctx context.Context) error {
+	failure := n.world.run(ctx)
+	fault, ok := errors.AsType[*sim.Fault](failure)
+	if !ok {
+		return failure
+	}
+	ctx, cancel := context.WithTimeout(ctx, faultFinalWithin)
+	defer cancel()
+	var awaited bool
+	for n.call(ctx, n.agreement.calls, func() { awaited = n.store.tail.Awaits(fault.Tick) }) == nil && awaited {
+		<-time.After(framePeriod)
+	}
+	return failure
+}
+
+// withReplay writes the replay of a fault in the game, and adds its path to the failure. The machines must have stopped.
+func (n *Node) withReplay(failure error) error {
+	fault, ok := errors.AsType[*sim.Fault](failure)
+	if !ok {
+		return failure
+	}
+	path, err := n.faults.write(dumpStem(fault.Tick)+"fault"+dumpSuffix, n.store.tail.Write)
+	switch {
+	case path == "":
+		return fmt.Errorf("%w\nNo replay of it could be written: %w", fault, err)
+	case n.store.tail.Awaits(fault.Tick):
+		return fmt.Errorf("%w\nThat tick never became final, so this replay ends before it: %s", fault, path)
+	case fault.Event == "Show": // verifying shows only the players, at checkpoints
+		return fmt.Errorf("%w\nTo see it again, give 'replay state --tick %d' this file: %s", fault, fault.Tick, path)
+	}
+	return fmt.Errorf("%w\nTo see it again, give 'replay verify' this file: %s", fault, path)
+}
