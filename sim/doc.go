@@ -3,7 +3,9 @@
 // change. docs/layers.md explains how.
 //
 // A game is written with [NewGame], [NewKind], [NewEvent], [NewInputs],
-// [NewParams] and [NewEffect]. A host runs one with an [Engine].
+// [NewParams] and [NewEffect]. One that steps a single struct at a fixed rate
+// needs only [NewStepped]. A host runs a game with an [Engine], and a window
+// draws a [View].
 //
 // # Rules for games
 //
@@ -22,6 +24,8 @@
 //     DeepUpwell is never above the tick where the FastSurfacing forked.
 //
 // The package imports nothing of the project but [fmath], and has no clock,
-// goroutine, I/O or global randomness. It uses unsafe to hold the games' plain
+// goroutine or global randomness, and no I/O but
+// reading the files given to [Game.SetAssets].
+// It uses unsafe to hold the games' plain
 // types as words, in memory that has no pointers.
 package sim

@@ -2,6 +2,8 @@ package sim
 
 import (
 	"fmt"
+	"path"
+	"runtime"
 	"runtime/debug"
 	"strings"
 )
@@ -21,8 +23,11 @@ type Fault struct {
 	// Event says, for people, what ran the code: the first few of the wake's
 	// inputs, events and alarm, or "setup", or "Show".
 	Event string
-	// Err is the cause. That of a panic has the stack.
+	// Err is the cause. That of a panic names the file and line.
 	Err error
+	// Stack is where the game's code stood. It differs from run to run, so
+	// [Fault.Error] leaves it out.
+	Stack string
 }
 
 const setupEvent, showEvent = "setup", "Show"
@@ -55,15 +60,30 @@ func must(err error) {
 	}
 }
 
-// panicError must be called while the panic's stack still stands.
-func panicError(cause any) error {
+// newFault must be called while the panic's stack still stands.
+func (g *Game) newFault(tick Tick, event string, cause any) *Fault {
+	fault := &Fault{Game: g.name, Tick: tick, Event: event, Stack: string(debug.Stack())}
 	switch cause := cause.(type) {
 	case ruleError:
-		return cause.error
+		fault.Err = cause.error
 	case misuseError:
-		return cause
+		fault.Err = cause
+	default:
+		fault.Err = fmt.Errorf("panic: %v, at %s", cause, panicSite())
 	}
-	return fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+	return fault
+}
+
+// panicSite returns the innermost file and line that is neither the runtime's nor this package's.
+func panicSite() string {
+	var callers [32]uintptr
+	frames := runtime.CallersFrames(callers[:runtime.Callers(1, callers[:])])
+	frame, more := frames.Next()
+	ours := strings.TrimSuffix(frame.Function, "panicSite")
+	for more && (strings.HasPrefix(frame.Function, ours) || strings.HasPrefix(frame.Function, "runtime.")) {
+		frame, more = frames.Next()
+	}
+	return fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)
 }
 
 // catch turns a panic in game code into a [Fault]. The engine's own go on.
@@ -71,7 +91,7 @@ func (r *runner) catch(err *error) {
 	if !r.awake {
 		return
 	}
-	fault := &Fault{Game: r.rules.name, Tick: r.layer.tick, Event: setupEvent, Err: panicError(recover())}
+	fault := r.rules.newFault(r.layer.tick, setupEvent, recover())
 	if r.id != setupID {
 		kind, _ := r.origin()
 		fault.Entity, fault.Kind, fault.Event = r.id, kind.name, r.causes()

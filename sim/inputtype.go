@@ -90,6 +90,15 @@ func (in Inputs[I]) Encode(input I) ([]byte, error) {
 	return data, nil
 }
 
+// JSON is [Inputs.Encode] for a bot: it returns what [Strategy.Act] does.
+func (in Inputs[I]) JSON(input I) ([]byte, error) {
+	data, err := in.Encode(input)
+	if err != nil {
+		return nil, err
+	}
+	return in.game.InputJSON(data)
+}
+
 // EncodeInput turns JSON into the bytes that peers exchange, and says what is
 // wrong with anything that the game would not take.
 func (g *Game) EncodeInput(text []byte) ([]byte, error) {

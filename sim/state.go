@@ -71,7 +71,8 @@ func (r *rules) appendEntity(dst []byte, v *version, copied []uint64, tick Tick)
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			out, fault = append(dst, '}'), &Fault{r.name, tick, v.id, kind.name, showEvent, panicError(cause)}
+			out, fault = append(dst, '}'), r.newFault(tick, showEvent, cause)
+			fault.Entity, fault.Kind = v.id, kind.name
 		}
 	}()
 	return append(kind.show(dst, copied, Moment{tick, r}), '}'), nil

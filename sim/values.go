@@ -109,6 +109,9 @@ func (r Rect) Grow(margin float32) Rect {
 	return Rect{r.Min.Sub(by), r.Max.Add(by)}
 }
 
+// Contains reports whether a point is in r or on its edge.
+func (r Rect) Contains(point fmath.Vec) bool { return r.Overlaps(Rect{point, point}) }
+
 // Overlaps reports whether r and o share a point.
 func (r Rect) Overlaps(o Rect) bool {
 	return r.Min.X <= o.Max.X && o.Min.X <= r.Max.X && r.Min.Y <= o.Max.Y && o.Min.Y <= r.Max.Y
