@@ -57,6 +57,9 @@ func (n *Node) View() *sim.View {
 	return n.world.window.view.Load()
 }
 
+// Player returns this peer's player, or 0 if it has none, or none yet.
+func (n *Node) Player() sim.Player { return n.agreement.status().Player }
+
 // TakeEffects returns the reports of effects since the last call, oldest first, and never waits for the world.
 // The peer collects them from the first call on and keeps the newest 8,192, so after a long break an effect may be
 // confirmed or cancelled without having been predicted. [sim.EffectType.Open] reads a report.

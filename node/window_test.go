@@ -83,8 +83,11 @@ func TestABurstOfSentInputsReachesEveryViewInOrder(t *testing.T) {
 		if sent--; !errors.Is(err, api.ErrTooManyInputs) || sent < maxUnposted || time.Since(began) != 0 {
 			t.Fatalf("after %d inputs and %v: %v", sent, time.Since(began), err)
 		}
-		for _, peer := range peers {
+		for i, peer := range peers {
 			await(t, 10*time.Second, "every input shows", func() bool { return b.inOrder(peer) == sent })
+			if peer.Player() != sim.Player(i+1) {
+				t.Errorf("peer %d has player %d", i+1, peer.Player())
+			}
 		}
 	})
 }
@@ -93,7 +96,7 @@ func TestSendSaysWhyItRefuses(t *testing.T) {
 	simulate(t, func(t *testing.T, n *testNet) {
 		b := newBells(t, "")
 		witness, waiting := n.start(Config{Game: b.Game, Role: api.Witness}), n.start(Config{Game: b.Game, Players: 2})
-		got := []error{waiting.Send([]byte{1}), b.send(t, witness, press{}), b.send(t, waiting, press{})}
+		got := []error{waiting.Send([]byte("longer than a press")), b.send(t, witness, press{}), b.send(t, waiting, press{})}
 		must(t, waiting.Close())
 		got = append(got, b.send(t, waiting, press{}))
 		want := []error{api.ErrInvalidInput, api.ErrNotPlayer, api.ErrNotRunning, api.ErrStopped}
