@@ -35,7 +35,7 @@ type session struct {
 	// These serve a command.
 	stderr   io.Writer
 	news     chan []byte   // all messages but states; nil unless they are relayed
-	lagging  chan struct{} // signals once
+	lagging  chan struct{} // signals each spell
 	lostNews atomic.Int64
 	helpers  sync.WaitGroup // they return soon after ended is closed
 
@@ -101,9 +101,13 @@ func (s *session) readAll(ctx context.Context) error {
 		select {
 		case <-s.newest:
 			if missed++; missed == laggingStates {
-				s.lagging <- struct{}{}
+				select {
+				case s.lagging <- struct{}{}:
+				default:
+				}
 			}
 		default:
+			missed = 0
 		}
 		s.newest <- data
 	}

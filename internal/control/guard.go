@@ -68,7 +68,7 @@ func isFromOtherOrigin(r *http.Request) bool {
 	case "", "none", "same-origin":
 		return false
 	default:
-		followsLink := r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document"
+		followsLink := r.Method == http.MethodGet && r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Dest") == "document"
 		return !followsLink
 	}
 }

@@ -170,7 +170,17 @@ func TestOtherOriginsAndForeignHostsAreRefusedOnEveryRoute(t *testing.T) {
 	}
 	s.expect("POST /v1/inputs", `{"go":1}`, 202, `"id":1,`, "Origin: "+s.url, "Sec-Fetch-Site: same-origin")
 	s.expect("GET /v1/status", "", 200, "", "Host: localhost:8080")
-	s.expect("GET /v1/status", "", 200, "", "Sec-Fetch-Site: cross-site", "Sec-Fetch-Dest: document")
+	s.expect("GET /v1/status", "", 403, "", "Sec-Fetch-Site: cross-site", "Sec-Fetch-Dest: document")
+	link, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, s.url, nil)
+	link.Header = http.Header{"Sec-Fetch-Site": {"cross-site"}, "Sec-Fetch-Dest": {"document"}}
+	page, err := http.DefaultTransport.RoundTrip(link)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer page.Body.Close()
+	if page.StatusCode != http.StatusOK {
+		t.Errorf("a link to the viewer got %d", page.StatusCode)
+	}
 }
 
 func TestWaitingRequestsAreBoundedAndEndWithTheServer(t *testing.T) {

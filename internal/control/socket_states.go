@@ -24,7 +24,7 @@ func (s *socket) sendStates(ctx context.Context, loops *sync.WaitGroup) error {
 	answersPings := make(chan struct{})
 	if s.every != 0 {
 		loops.Go(func() {
-			if s.ping(ctx) == nil {
+			if s.conn.Ping(context.WithoutCancel(ctx)) == nil { // some never answer, so this waits as long as the connection lasts
 				close(answersPings)
 			}
 		})
@@ -76,7 +76,9 @@ func (s *socket) streamPresent(ctx context.Context, answersPings <-chan struct{}
 	}
 }
 
-// ping waits for the pong as long as the connection is open. Like write, it must not cut it when ctx ends.
+// ping gives a client as long to read as write does. Like write, it must not cut the connection when ctx ends.
 func (s *socket) ping(ctx context.Context) error {
-	return s.conn.Ping(context.WithoutCancel(ctx))
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
+	defer cancel()
+	return s.conn.Ping(ctx)
 }
