@@ -59,7 +59,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	if err == nil || (ctx.Err() != nil && errors.Is(err, context.Canceled)) {
 		return exitDone
 	}
-	if fault, ok := errors.AsType[*sim.Fault](err); ok && a.log.Debug().Enabled() {
+	if fault, ok := errors.AsType[*sim.Fault](err); ok && a.log.GetLevel() <= zerolog.DebugLevel {
 		_, _ = fmt.Fprintln(a.stderr, safeLines(fault.Stack))
 	}
 	_, _ = fmt.Fprintf(a.stderr, "%s: %s\n", root.Name(), safeLines(withoutInvites(err.Error())))
