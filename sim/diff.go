@@ -26,6 +26,7 @@ type Difference struct {
 	A, B string
 }
 
+// String names the tick, the entity and what differs.
 func (d Difference) String() string {
 	owner := ""
 	switch {

@@ -42,6 +42,7 @@ type Divergence struct {
 	Difference *Difference
 }
 
+// String names the tick, the entity and what differs.
 func (d Divergence) String() string {
 	text := fmt.Sprintf("the game is not deterministic: in tick %d, entity %s did different things given the same inputs", d.Tick, d.Entity)
 	if d.Difference != nil {
