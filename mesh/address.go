@@ -79,7 +79,7 @@ func parseAddresses(config Config, self peer.ID) (addresses, error) {
 	return a, nil
 }
 
-// AddressError says what is wrong with one of a Config's addresses. It matches ErrBadAddress.
+// AddressError says what is wrong with one of a Config's addresses.
 type AddressError struct {
 	List    string // "listen", "announce", "bootstrap" or "relay"
 	Address string
@@ -90,7 +90,7 @@ func (e *AddressError) Error() string {
 	return fmt.Sprintf("bad %s address %q: %s", e.List, e.Address, e.Cause)
 }
 
-func (e *AddressError) Unwrap() error { return ErrBadAddress }
+func (e *AddressError) Unwrap() error { return errBadAddress }
 
 func badAddress(list, text string, cause error) error {
 	return &AddressError{List: list, Address: text, Cause: oneLine(cause.Error())}

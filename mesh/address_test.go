@@ -35,7 +35,7 @@ func TestABadAddressIsRefusedWithItsCause(t *testing.T) {
 		*map[string]*[]string{"listen": &config.Listen, "announce": &config.Announce, "bootstrap": &config.Bootstrap}[c.list] = []string{c.address}
 		_, err := parseAddresses(config, keyNumber(1).id())
 		bad, ok := errors.AsType[*AddressError](err)
-		if !ok || !errors.Is(err, ErrBadAddress) || bad.List != c.list || !strings.Contains(bad.Cause, c.cause) || strings.ContainsAny(err.Error(), "\n\x1b") {
+		if !ok || !errors.Is(err, errBadAddress) || bad.List != c.list || !strings.Contains(bad.Cause, c.cause) || strings.ContainsAny(err.Error(), "\n\x1b") {
 			t.Errorf("%s %q: got %v, want one line with %q", c.list, c.address, err, c.cause)
 		}
 	}

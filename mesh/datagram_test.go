@@ -116,7 +116,7 @@ func TestADatagramHoldsTheNewestMessagesThatFit(t *testing.T) {
 	for _, c := range []struct{ published, want []int }{
 		{[]int{1, 2, 3, 4}, []int{2, 3, 4}},
 		{[]int{500, 501, 502}, []int{501, 502}},
-		{[]int{1, MaxPublishBytes, 3}, []int{3}},
+		{[]int{1, maxPublishBytes, 3}, []int{3}},
 		{[]int{1, maxDatagramBytes}, nil},
 	} {
 		var last latest

@@ -35,7 +35,7 @@ func newFrame(kind frameKind, body []byte) []byte {
 type frameReader struct{ messages msgio.Reader }
 
 func newFrameReader(r io.Reader) frameReader {
-	return frameReader{msgio.NewVarintReaderSize(bufio.NewReader(r), 1+MaxMessageBytes)}
+	return frameReader{msgio.NewVarintReaderSize(bufio.NewReader(r), 1+maxMessageBytes)}
 }
 
 // next returns a frame whose body the caller may keep.

@@ -140,7 +140,7 @@ func TestAMalformedFrameCostsOnlyAReconnection(t *testing.T) {
 	for name, frame := range map[string][]byte{
 		"empty":        {0},
 		"unknown kind": newFrame(200, nil),
-		"oversize":     newFrame(frameData, make([]byte, MaxMessageBytes+1))[:8],
+		"oversize":     newFrame(frameData, make([]byte, maxMessageBytes+1))[:8],
 		"bad peers":    newFrame(framePeers, []byte{200}),
 	} {
 		t.Run(name, func(t *testing.T) {

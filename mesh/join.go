@@ -27,10 +27,10 @@ const joinTimeout = 8 * time.Second
 // or one of its kind.
 func (m *Mesh) Join(ctx context.Context) (Key, error) {
 	if len(m.addrs.bootstrap) == 0 {
-		return Key{}, fmt.Errorf("%w: there is no bootstrap address to join through", ErrBadAddress)
+		return Key{}, fmt.Errorf("%w: there is no bootstrap address to join through", errBadAddress)
 	}
 	if m.closing.Load() {
-		return Key{}, ErrClosed
+		return Key{}, errClosed
 	}
 	var dials sync.WaitGroup
 	attempt, cancel := context.WithTimeout(ctx, joinTimeout)
@@ -62,7 +62,7 @@ func (m *Mesh) Join(ctx context.Context) (Key, error) {
 	case ctx.Err() != nil:
 		return Key{}, ctx.Err()
 	case m.closing.Load():
-		return Key{}, ErrClosed
+		return Key{}, errClosed
 	}
 	return Key{}, fmt.Errorf("cannot reach %s; check the address and that its peer is running", strings.Join(failures, " or "))
 }

@@ -60,7 +60,7 @@ func (m *Mesh) senderOf(id peer.ID) *sender {
 		arrivals:    arrivals{seed: maphash.MakeSeed()},
 		held:        byteBudget{limit: lineBytes / 2},
 		published:   rate.NewLimiter(publishedPerSecond, publishedBurst),
-		pubsubBytes: rate.NewLimiter(pubsubBytesPerSec, 4*MaxPublishBytes),
+		pubsubBytes: rate.NewLimiter(pubsubBytesPerSec, 4*maxPublishBytes),
 		datagrams:   rate.NewLimiter(datagramsPerSecond, datagramsPerSecond),
 		frames:      rate.NewLimiter(framesPerSecond, sendQueueFrames),
 		frameBytes:  rate.NewLimiter(frameBytesPerSec, sendQueueBytes),
@@ -99,7 +99,7 @@ type pacedRPCs struct {
 }
 
 func (s pacedRPCs) Read(p []byte) (int, error) {
-	n, err := s.Stream.Read(p[:min(len(p), MaxPublishBytes)])
+	n, err := s.Stream.Read(p[:min(len(p), maxPublishBytes)])
 	if err != nil {
 		return n, err
 	}

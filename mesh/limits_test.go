@@ -97,7 +97,7 @@ func TestAnOversizePublicationIsDiscardedAndCounted(t *testing.T) {
 	simulate(t, func(t *testing.T, n *testNet) {
 		p := n.open(1, Config{})
 		conn, rogue := n.rogue(2, p)
-		openRaw(t, conn, pubsub.GossipSubID_v11, publishRPC(t, strings.Repeat("x", MaxPublishBytes+1), "small"))
+		openRaw(t, conn, pubsub.GossipSubID_v11, publishRPC(t, strings.Repeat("x", maxPublishBytes+1), "small"))
 		time.Sleep(time.Second)
 		p.wantTexts(rogue, "small")
 		if stats := p.Stats(); stats.Discarded != 1 {

@@ -18,8 +18,8 @@ import (
 
 // The largest messages that Send and Publish take.
 const (
-	MaxMessageBytes = 1 << 20
-	MaxPublishBytes = 64 << 10
+	maxMessageBytes = 1 << 20
+	maxPublishBytes = 64 << 10
 )
 
 // Close waits closeTimeout, and the delay up to maxCloseDelay, for the
@@ -29,13 +29,14 @@ const (
 	maxCloseDelay = 2 * time.Second
 )
 
-// Errors that callers tell apart with errors.Is.
+// ErrNotConnected is what Send gives for a peer to which there is no link.
+var ErrNotConnected = errors.New("peer not connected")
+
 var (
-	ErrBadAddress   = errors.New("bad address")
-	ErrTooLarge     = errors.New("message too large")
-	ErrNotConnected = errors.New("peer not connected")
-	ErrQueueFull    = errors.New("send queue full")
-	ErrClosed       = errors.New("mesh closed")
+	errBadAddress = errors.New("bad address")
+	errTooLarge   = errors.New("message too large")
+	errQueueFull  = errors.New("send queue full")
+	errClosed     = errors.New("mesh closed")
 )
 
 // Why a contact refuses a peer. [Mesh.Join] wraps them.
@@ -83,7 +84,7 @@ type Mesh struct {
 	stopped      bool   // no task may start
 }
 
-// Open starts to listen. An address that cannot be right gives ErrBadAddress.
+// Open starts to listen. An address that cannot be right gives an [*AddressError].
 func Open(config Config) (*Mesh, error) {
 	if err := config.validate(); err != nil {
 		return nil, err
@@ -153,7 +154,7 @@ func (m *Mesh) Addrs() []string {
 // Publish queues a copy of data for every neighbour. Pubsub knows a message by
 // its content: the same bytes again within ten seconds count as a duplicate.
 func (m *Mesh) Publish(data []byte) error {
-	if err := m.checkMessage(data, MaxPublishBytes); err != nil {
+	if err := m.checkMessage(data, maxPublishBytes); err != nil {
 		return err
 	}
 	data = bytes.Clone(data)
@@ -164,7 +165,7 @@ func (m *Mesh) Publish(data []byte) error {
 // gets it once the link is up; one that is unknown, or has not been reached for
 // two seconds, gives ErrNotConnected.
 func (m *Mesh) Send(to Key, data []byte) error {
-	if err := m.checkMessage(data, MaxMessageBytes); err != nil {
+	if err := m.checkMessage(data, maxMessageBytes); err != nil {
 		return err
 	}
 	l := m.usableLink(to)
@@ -180,10 +181,10 @@ func (m *Mesh) Send(to Key, data []byte) error {
 
 func (m *Mesh) checkMessage(data []byte, maxBytes int) error {
 	if m.closing.Load() {
-		return ErrClosed
+		return errClosed
 	}
 	if len(data) > maxBytes {
-		return fmt.Errorf("%w: %d bytes, at most %d", ErrTooLarge, len(data), maxBytes)
+		return fmt.Errorf("%w: %d bytes, at most %d", errTooLarge, len(data), maxBytes)
 	}
 	return nil
 }
@@ -191,7 +192,7 @@ func (m *Mesh) checkMessage(data []byte, maxBytes int) error {
 func (m *Mesh) queued(ok bool) error {
 	m.traffic.countDropUnless(ok)
 	if !ok {
-		return ErrQueueFull
+		return errQueueFull
 	}
 	return nil
 }

@@ -54,9 +54,9 @@ func TestMessagesArriveUpToTheLimitAndAreRefusedPastIt(t *testing.T) {
 	simulate(t, func(t *testing.T, n *testNet) {
 		peers := n.chain(2)
 		send := func(data []byte) error { return peers[0].Send(peers[1].self, data) }
-		for limit, put := range map[int]func([]byte) error{MaxMessageBytes: send, MaxPublishBytes: peers[0].Publish} {
-			if err := put(make([]byte, limit+1)); !errors.Is(err, ErrTooLarge) {
-				t.Errorf("%d bytes: got %v, want ErrTooLarge", limit+1, err)
+		for limit, put := range map[int]func([]byte) error{maxMessageBytes: send, maxPublishBytes: peers[0].Publish} {
+			if err := put(make([]byte, limit+1)); !errors.Is(err, errTooLarge) {
+				t.Errorf("%d bytes: got %v, want errTooLarge", limit+1, err)
 			}
 			largest := strings.Repeat("x", limit)
 			must(t, put([]byte(largest)))
@@ -66,7 +66,7 @@ func TestMessagesArriveUpToTheLimitAndAreRefusedPastIt(t *testing.T) {
 }
 
 func TestSendRefusesRatherThanWaitsWhenTheQueueIsFull(t *testing.T) {
-	for _, size := range []int{1000, MaxMessageBytes} {
+	for _, size := range []int{1000, maxMessageBytes} {
 		simulate(t, func(t *testing.T, n *testNet) {
 			peers := n.chain(2)
 			n.setDown(2, true)
@@ -75,8 +75,8 @@ func TestSendRefusesRatherThanWaitsWhenTheQueueIsFull(t *testing.T) {
 			for sent := 0; err == nil && sent < 2*min(sendQueueFrames, sendQueueBytes/size); sent++ {
 				err = peers[0].Send(peers[1].self, data)
 			}
-			if !errors.Is(err, ErrQueueFull) || time.Since(began) > 0 || peers[0].Stats().DroppedMessages != 1 {
-				t.Errorf("got %v after %v with %+v, want ErrQueueFull at once and one drop", err, time.Since(began), peers[0].Stats())
+			if !errors.Is(err, errQueueFull) || time.Since(began) > 0 || peers[0].Stats().DroppedMessages != 1 {
+				t.Errorf("got %v after %v with %+v, want errQueueFull at once and one drop", err, time.Since(began), peers[0].Stats())
 			}
 		})
 	}
@@ -140,8 +140,8 @@ func TestCloseDeliversWhatWasSentAndThenSaysGoodbye(t *testing.T) {
 				t.Errorf("to a peer that left: got %v, want ErrNotConnected", err)
 			}
 			for _, err := range []error{leaves.Send(stays.self, nil), leaves.Publish(nil)} {
-				if !errors.Is(err, ErrClosed) {
-					t.Errorf("after Close: got %v, want ErrClosed", err)
+				if !errors.Is(err, errClosed) {
+					t.Errorf("after Close: got %v, want errClosed", err)
 				}
 			}
 		})

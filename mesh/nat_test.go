@@ -93,12 +93,12 @@ func TestACircuitIsPaced(t *testing.T) {
 	simulateWalls(t, func(t *testing.T, n *walledNet) {
 		ann, bob, _ := relayedPair(n)
 		began := time.Now()
-		for range circuitBurstBytes/MaxMessageBytes + 2 {
-			must(t, ann.Send(bob.self, make([]byte, MaxMessageBytes)))
+		for range circuitBurstBytes/maxMessageBytes + 2 {
+			must(t, ann.Send(bob.self, make([]byte, maxMessageBytes)))
 		}
 		must(t, ann.Send(bob.self, []byte("last")))
 		bob.await(10*time.Second, ann, "last")
-		if took, least := time.Since(began), 2*MaxMessageBytes/circuitBytesPerSecond*time.Second; took < least {
+		if took, least := time.Since(began), 2*maxMessageBytes/circuitBytesPerSecond*time.Second; took < least {
 			t.Errorf("2 MiB beyond the burst took %v, want at least %v", took, least)
 		}
 	})

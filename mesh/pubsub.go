@@ -35,7 +35,7 @@ func (m *Mesh) joinTopic() error {
 		pubsub.WithNoAuthor(),
 		pubsub.WithMessageIdFn(contentID),
 		pubsub.WithSeenMessagesTTL(seenTTL),
-		pubsub.WithMaxMessageSize(MaxPublishBytes+pubsubEnvelopeBytes),
+		pubsub.WithMaxMessageSize(maxPublishBytes+pubsubEnvelopeBytes),
 		pubsub.WithPeerOutboundQueueSize(pubsubQueueOut),
 		pubsub.WithValidateQueueSize(pubsubQueueIn),
 		pubsub.WithValidateWorkers(1), // more would reorder a neighbour's messages
@@ -95,7 +95,7 @@ func (m *Mesh) receivePublished(_ context.Context, from peer.ID, message *pubsub
 	if from == m.host.ID() {
 		return pubsub.ValidationAccept
 	}
-	if len(message.Data) > MaxPublishBytes {
+	if len(message.Data) > maxPublishBytes {
 		m.traffic.discard(from, 1, "it published too large a message")
 		return pubsub.ValidationReject
 	}

@@ -44,7 +44,7 @@ type Relay struct {
 	closeOnce func() error
 }
 
-// OpenRelay starts to relay. An address that cannot be right gives ErrBadAddress.
+// OpenRelay starts to relay. An address that cannot be right gives an [*AddressError].
 func OpenRelay(config RelayConfig) (*Relay, error) {
 	if len(config.PrivateKey) != ed25519.PrivateKeySize {
 		return nil, fmt.Errorf("the private key has %d bytes, want %d", len(config.PrivateKey), ed25519.PrivateKeySize)

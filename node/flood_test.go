@@ -53,7 +53,7 @@ func (j *junk) next() []byte {
 	beat := j.beats[j.random.Uint64()%uint64(len(j.beats))]
 	switch {
 	case j.made%51 == 0: // oversize
-		return append(bytes.Clone(beat.Bytes()), j.noise(mesh.MaxPublishBytes-wire.MaxBeatBytes)...)
+		return append(bytes.Clone(beat.Bytes()), j.noise(64<<10-wire.MaxBeatBytes)...)
 	case j.made%5 == 0: // replayed
 		return beat.Bytes()
 	case j.made%5 == 1: // replayed in new company, which pubsub has not seen
