@@ -12,7 +12,7 @@ import (
 const maxNamedCauses = 4
 
 // Fault is the error of game code that panicked, or broke a rule or a limit.
-type Fault struct {
+type Fault struct { //nolint:errname // a fault is the manual's word for it
 	// Game is the game's name.
 	Game string
 	// Tick is the one that was being run or shown. It is -1 in the setup.

@@ -71,7 +71,8 @@ func (r *rules) appendEntity(dst []byte, v *version, copied []uint64, tick Tick)
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
-			out, fault = append(dst, '}'), r.newFault(tick, showEvent, cause)
+			dst = append(dst, '}')
+			out, fault = dst, r.newFault(tick, showEvent, cause)
 			fault.Entity, fault.Kind = v.id, kind.name
 		}
 	}()
