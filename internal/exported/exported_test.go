@@ -154,13 +154,15 @@ func describeType(spec *ast.TypeSpec) []string {
 	case *ast.InterfaceType: // in one line, since a new method breaks those who implement it
 		var methods []string
 		for _, method := range shape.Methods.List {
-			if function, ok := method.Type.(*ast.FuncType); ok {
+			if len(method.Names) > 0 && !method.Names[0].IsExported() {
+				methods = append(methods, "sealed")
+			} else if function, ok := method.Type.(*ast.FuncType); ok {
 				methods = append(methods, method.Names[0].Name+signature(function))
 			} else {
 				methods = append(methods, types.ExprString(method.Type))
 			}
 		}
-		return []string{head + " interface { " + strings.Join(methods, "; ") + " }"}
+		return []string{head + " interface { " + strings.Join(slices.Compact(methods), "; ") + " }"}
 	}
 	return []string{head + " " + types.ExprString(spec.Type)}
 }
