@@ -91,11 +91,11 @@ func TestDatagramsFlowOnlyWhileALinkLosesPackets(t *testing.T) {
 			n.setLoss(chance)
 			lateness(t, peers[0], peers[1], settle, 200)
 			before := peers[0].Stats().SentDatagrams
-			lateness(t, peers[0], peers[1], 50, 200)
+			lateness(t, peers[0], peers[1], 400, 200) // many, since a spell with a small window sends none
 			return peers[0].Stats().SentDatagrams - before
 		}
-		if clean, lossy, mended := datagrams(0, 1), datagrams(0.05, 100), datagrams(0, 500); clean > 0 || lossy < 25 || mended > 0 {
-			t.Errorf("50 beats made %d datagrams on a clean link, %d on a lossy one and %d once it was clean again", clean, lossy, mended)
+		if clean, lossy, mended := datagrams(0, 1), datagrams(0.05, 100), datagrams(0, 500); clean > 0 || lossy < 200 || mended > 0 {
+			t.Errorf("400 beats made %d datagrams on a clean link, %d on a lossy one and %d once it was clean again", clean, lossy, mended)
 		}
 	})
 }
