@@ -28,16 +28,11 @@ func Run(game *sim.Game, scenario Scenario, seed uint64) (api.Summary, error) {
 	return RunWith(context.Background(), game, scenario, seed, Options{})
 }
 
-// Record is [Run], and writes a replay of the match with real signatures, which take longer. The replay is that of the
-// first peer that no [Crash], [Leave], [Restart], [Corrupt] or [Twin] names. If they name all who start the match,
-// it is that of the last to be named, up to when that one's process ends.
-func Record(game *sim.Game, scenario Scenario, seed uint64, replay io.Writer) (api.Summary, error) {
-	return RunWith(context.Background(), game, scenario, seed, Options{Replay: replay})
-}
-
 // Options say where a run reports to. Any may be nil.
 type Options struct {
-	// Replay takes a replay, as in [Record].
+	// Replay takes a replay of the match with real signatures, which take longer. It is that of the first peer that no
+	// [Crash], [Leave], [Restart], [Corrupt] or [Twin] names. If they name all who start the match, it is that of the
+	// last to be named, up to when that one's process ends.
 	Replay io.Writer
 	// Stderr takes the standard error of the commands among the bots, who may write at the same time.
 	Stderr io.Writer

@@ -50,7 +50,7 @@ func (n *testNet) openRelay(port int) *Relay {
 	relay, err := OpenRelay(RelayConfig{
 		PrivateKey: testKey(port),
 		Listen:     []string{fmt.Sprintf("127.0.0.1:%d", port)},
-		Transport:  simlibp2p.QUICSimnet(n.sim, simnet.NodeBiDiLinkSettings{Uplink: link, Downlink: link}),
+		transport:  simlibp2p.QUICSimnet(n.sim, simnet.NodeBiDiLinkSettings{Uplink: link, Downlink: link}),
 	})
 	must(n.t, err)
 	n.t.Cleanup(func() { must(n.t, relay.Close()) })

@@ -33,7 +33,7 @@ type RelayConfig struct {
 	Listen     []string
 	Announce   []string
 	Log        zerolog.Logger
-	Transport  libp2p.Option
+	transport  libp2p.Option
 }
 
 // Relay carries circuits between peers that cannot reach each other. It knows
@@ -49,7 +49,7 @@ func OpenRelay(config RelayConfig) (*Relay, error) {
 	if len(config.PrivateKey) != ed25519.PrivateKeySize {
 		return nil, fmt.Errorf("the private key has %d bytes, want %d", len(config.PrivateKey), ed25519.PrivateKeySize)
 	}
-	asPeer := Config{PrivateKey: config.PrivateKey, Listen: config.Listen, Announce: config.Announce, Transport: config.Transport}
+	asPeer := Config{PrivateKey: config.PrivateKey, Listen: config.Listen, Announce: config.Announce, Transport: config.transport}
 	addrs, err := parseAddresses(asPeer, Key(config.PrivateKey[ed25519.SeedSize:]).id())
 	if err != nil {
 		return nil, err
