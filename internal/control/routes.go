@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -137,6 +138,7 @@ func (h *handler) state(w http.ResponseWriter, r *http.Request) error {
 
 func (h *handler) postInput(w http.ResponseWriter, r *http.Request) error {
 	if r.ContentLength > maxBodyBytes {
+		discardBody(w, r)
 		return errTooLarge
 	}
 	input, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
@@ -151,6 +153,15 @@ func (h *handler) postInput(w http.ResponseWriter, r *http.Request) error {
 	}
 	w.Header().Set("Location", fmt.Sprintf("/v1/inputs/%d", receipt.ID))
 	return writeJSON(w, http.StatusAccepted, receipt)
+}
+
+// discardBody briefly takes what the client is still sending. Closing on unread bytes would reset the connection,
+// and the client would lose the answer.
+func discardBody(w http.ResponseWriter, r *http.Request) {
+	const mostBytes, longest = 4 << 20, 250 * time.Millisecond
+	if http.NewResponseController(w).SetReadDeadline(time.Now().Add(longest)) == nil {
+		_, _ = io.CopyN(io.Discard, r.Body, mostBytes)
+	}
 }
 
 func post(ctx context.Context, peer Peer, input []byte) (api.Receipt, error) {
