@@ -1,12 +1,14 @@
 package consensus
 
-// NewFast is [New] with three more rules, which decide sooner:
+// NewFast is [New] with four more rules, which decide sooner:
 //
 //   - A round is also decided once every member has prevoted all batches in view 0. That takes two steps in place of
 //     three, and [Instance.Decision] then returns this prevote. To make that safe, a member keeps to such a prevote for
 //     as long as the round may have been decided by it.
 //   - In view 1 and under a leader, a member leaves out a batch that the prevotes of view 0 show to be late.
-//   - The first led views, of which at least one has an honest leader, all have the same timeout.
+//   - The first led views, of which at least one has an honest leader, all have the same timeout. It then doubles
+//     with every second view.
+//   - Under a leader, a member still precommits in an earlier view if it has prevoted that value in its own.
 //
 // Members of both kinds may share a round, if the votes of those from [New] are given to [Instance.AddSlowVotes].
 func NewFast(config Config) *Instance {
@@ -70,25 +72,44 @@ func (in *Instance) keptByOthers() (Value, bool) {
 // from the rest. Liars can do that with their prevotes of view 0 too, by making a batch look timely to one member. So
 // views 2 and 3 take all that is held, and it needs both tricks at once to get as far as a leader.
 func (in *Instance) late() Mask {
-	if !in.fast || in.view != 1 && in.view < FirstLedView {
+	if in.view != 1 && in.view < FirstLedView {
 		return 0
 	}
 	var late Mask
-	liars := MaxLiars(in.config.Members)
-	for sender := range in.everyone().All() {
-		var with, without Mask
-		for _, t := range in.tallies {
-			switch {
-			case !t.isFirstPrevote():
-			case t.Value.Mask.Has(sender):
-				with |= t.voters
-			default:
-				without |= t.voters
-			}
-		}
-		if without.Len() > liars && with.Len() <= liars {
+	for sender := range in.lacked().All() {
+		if with, _ := in.firstPrevotesOn(sender); with.Len() <= MaxLiars(in.config.Members) {
 			late |= MaskOf(sender)
 		}
 	}
 	return late
+}
+
+// lacked returns the batches that an honest member is sure to have lacked in view 0. A leader may leave out any of them.
+// To ask that they be late would not do: one more prevote, which only a follower has seen, would set it against an
+// honest leader for good.
+func (in *Instance) lacked() Mask {
+	if !in.fast {
+		return 0
+	}
+	var lacked Mask
+	for sender := range in.everyone().All() {
+		if _, without := in.firstPrevotesOn(sender); without.Len() > MaxLiars(in.config.Members) {
+			lacked |= MaskOf(sender)
+		}
+	}
+	return lacked
+}
+
+// firstPrevotesOn returns who has prevoted a member's batch in view 0, and who a value without it.
+func (in *Instance) firstPrevotesOn(sender Member) (with, without Mask) {
+	for _, t := range in.tallies {
+		switch {
+		case !t.isFirstPrevote():
+		case t.Value.Mask.Has(sender):
+			with |= t.voters
+		default:
+			without |= t.voters
+		}
+	}
+	return with, without
 }

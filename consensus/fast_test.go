@@ -79,7 +79,7 @@ func TestAFullValueFallsOnceAnHonestMemberHasDiffered(t *testing.T) {
 func TestWhileAFullValueIsKeptTheLeaderIsCopiedOnlyForItOrABackedOne(t *testing.T) {
 	keeping(t).skipsTo(5).hears("b", prevote(5, "abcd")).casts(prevote(5, "abcd"))
 	s := keeping(t).skipsTo(5).hears("b", prevote(5, "abc")).castsNothing()
-	s.hears("abd", prevote(2, "abc")).casts(prevote(5, "abc"))
+	s.hears("abd", prevote(2, "abc")).casts(prevote(5, "abc"), precommit(2, "abc"))
 }
 
 func TestAFullValueThatOthersKeepToIsAdoptedOnlyWithItsBatches(t *testing.T) {
@@ -116,10 +116,24 @@ func TestTheLeaderIsCopiedInLeavingOutALateBatch(t *testing.T) {
 	s.hears("ab", prevote(0, "abc")).casts(prevote(5, "abc"))
 }
 
+func TestTheLeaderIsCopiedInLeavingOutABatchThatOnlyThisMemberKnowsToBeHeld(t *testing.T) {
+	s := startedFast(t, 4, "abcd").skipsTo(5).hears("d", prevote(0, "abcd")).hears("b", prevote(5, "abc")).castsNothing()
+	s.hears("ab", prevote(0, "abc")).casts(prevote(5, "abc"))
+}
+
+// Late backing.
+
+func TestUnderALeaderAnEarlierViewIsPrecommittedOnlyForTheValueJustPrevoted(t *testing.T) {
+	s := startedFast(t, 4, "abc").holds("d").skipsTo(5).hears("abd", prevote(4, "abcd")).castsNothing()
+	s.hears("b", prevote(5, "abcd")).casts(prevote(5, "abcd"), precommit(4, "abcd"))
+	s = startedFast(t, 4, "abc").holds("d").skipsTo(5).hears("b", prevote(5, "abc")).casts(prevote(5, "abc"))
+	s.hears("abd", prevote(4, "abcd")).castsNothing()
+}
+
 // Timeouts.
 
 func TestTheTimeoutDoublesAgainOnlyAfterAsManyLedViewsAsHoldAnHonestLeader(t *testing.T) {
-	for view, timeout := range map[consensus.View]consensus.Millis{5: 160, 6: 160, 7: 320, 8: 640} {
+	for view, timeout := range map[consensus.View]consensus.Millis{5: 160, 6: 160, 7: 320, 8: 320, 10: 640, 11: 1280} {
 		s := startedFast(t, 7, "abcde")
 		for _, voter := range []string{"a", "b", "d"} { // Their votes are too far ahead to be stored, or copied.
 			s.hears(voter, prevote(view, voter))

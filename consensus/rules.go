@@ -15,14 +15,16 @@ const (
 )
 
 // timeout is 0 in view 0, firstTimeout in view 1, and doubles with each view. A fast Instance skips as many doublings
-// after the first led view as there may be liars, or a row of lying leaders could stretch a round to many seconds.
+// after the first led view as there may be liars, and then every second one. Otherwise a row of lying leaders, or a
+// few seconds of lost votes, would leave a round in views that take seconds each.
 func (in *Instance) timeout() Millis {
 	view := in.view
 	if view == 0 {
 		return 0
 	}
 	if in.fast && view > FirstLedView {
-		view -= min(view-FirstLedView, View(MaxLiars(in.config.Members)))
+		later := view - min(view-FirstLedView, View(MaxLiars(in.config.Members))) - FirstLedView
+		view = FirstLedView + (later+1)/2
 	}
 	return firstTimeout << (view - 1)
 }
@@ -66,7 +68,7 @@ func (in *Instance) start(now Millis) bool {
 // precommit answers a backed value, in the view where it is backed.
 func (in *Instance) precommit() bool {
 	for _, t := range in.tallies {
-		if !in.backs(t) || in.hasCast(Precommit, t.View) || in.view >= FirstLedView && t.View < in.view {
+		if !in.backs(t) || in.hasCast(Precommit, t.View) || in.isTooLateFor(t) {
 			continue
 		}
 		movedAway := slices.ContainsFunc(in.cast, func(own Vote) bool {
@@ -78,6 +80,15 @@ func (in *Instance) precommit() bool {
 		}
 	}
 	return false
+}
+
+// isTooLateFor reports whether to lock on an earlier view could set this member against its leader. Liars would do that
+// to every honest leader, by showing their prevotes late. They cannot once it has prevoted that value in its own view.
+func (in *Instance) isTooLateFor(backed tally) bool {
+	if in.view < FirstLedView || backed.View >= in.view {
+		return false
+	}
+	return !in.fast || !slices.Contains(in.cast, Vote{Prevote, in.view, backed.Value})
 }
 
 // prevote casts this view's prevote: at once in the first views, and after the leader in the later ones.
@@ -143,7 +154,7 @@ func (in *Instance) mayCopy(value Value) bool {
 		if own.Kind == Precommit {
 			locked, lockView = true, max(lockView, own.View)
 		} else if own.View == 0 {
-			timely = own.Value.Mask &^ in.liars &^ in.late()
+			timely = own.Value.Mask &^ in.liars &^ in.lacked()
 		}
 	}
 	kept, keeps := in.kept()

@@ -11,7 +11,7 @@ type Round int64
 // View numbers the attempts to decide one round, from 0.
 type View uint8
 
-// MaxView is the last view. Its timer runs for months, so only a liar votes beyond it.
+// MaxView is the last view. Its timer runs for many minutes, so only a liar votes beyond it.
 const MaxView View = 31
 
 // Millis is a reading of the caller's monotonic clock, or a span of it.
