@@ -30,8 +30,8 @@ func (n *Node) Leave() error {
 }
 
 // Continue carries the final world of a paused match on as a new match, which others can join. If another
-// member has done so already, this peer joins that match. It returns once Status names the new match, and refuses
-// with [api.ErrNotPaused] or [api.ErrNotVoter].
+// member has done so already, this peer sets out to join that match, and is paused in the old one again if no world
+// comes. It returns once Status names the new match, and refuses with [api.ErrNotPaused] or [api.ErrNotVoter].
 func (n *Node) Continue(ctx context.Context) error {
 	var old protocol.Status
 	var refused error

@@ -57,7 +57,7 @@ func (m *Match) enter(manifest *wire.Manifest) {
 	}
 }
 
-// switchTo forgets the lobby, or the last match, and makes the parts for a new one.
+// switchTo leaves the lobby, or the last match, and makes the parts for a new one.
 func (m *Match) switchTo(manifest *wire.Manifest) {
 	self := wire.Member{Key: m.config.Signer.Key(), Role: m.config.Role, Name: m.config.Name, FirstBeat: m.config.firstBeat()}
 	if m.phase != inLobby {
@@ -65,7 +65,12 @@ func (m *Match) switchTo(manifest *wire.Manifest) {
 	}
 	pledged, isFirst := m.Pledges(), m.phase == inLobby
 	m.restingTick = m.Tick(m.now)
-	m.out.Receipts = m.outbox.Reset(m.out.Receipts, wire.RoundOf(manifest.Tick))
+	if m.phase == playing {
+		m.fetcher.Stop() // The verdict on a snapshot that is being checked would not reach it.
+		m.crossing = &crossing{left: m.play, beatCount: m.beatCount, carriedBefore: wire.RoundOf(manifest.Tick)}
+	} else if m.crossing == nil { // It may have recovered inputs of a match that it has not resumed.
+		m.out.Receipts = m.outbox.Reset(m.out.Receipts, 0)
+	}
 	m.delay.Forget()
 
 	m.phase, m.lobby = fetching, nil
@@ -123,6 +128,7 @@ func (m *Match) resume(stored *roster.Snapshot) {
 func (m *Match) begin(s roster.Snapshot, sequences sim.Sequences, history *roster.History, firstOpen consensus.Round) {
 	m.earliestInput = 0
 	if m.phase == fetching {
+		m.endCrossing()
 		m.clock = clock.New(m.now)
 	}
 	if m.phase == fetching || firstOpen > m.rounds.First() {
@@ -139,6 +145,7 @@ func (m *Match) begin(s roster.Snapshot, sequences sim.Sequences, history *roste
 	m.offers.Restart(s)
 	m.fetcher.Stop()
 	m.catchUp.refusals = refusals{}
+	m.catchUp.hasSmallWorld = s.Data != nil && len(s.Data) < snapshots.SmallWorldBytes
 	m.out.Started = &s
 	m.out.World = m.worldSince(s.Since)
 	if m.phase == fetching {

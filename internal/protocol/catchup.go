@@ -18,9 +18,8 @@ const (
 	farBehindRounds = 2 * wire.MaxOpenRounds
 	stalledAfter    = 1500 * time.Millisecond
 
-	// leadLasts outlasts two lost answers to a paused peer's knocks.
-	leadLasts = 3 * time.Second
-	maxLeads  = 2 * consensus.MaxMembers
+	// pinnedRoundsTimeout is how long a snapshot waits for the rounds that tell what became of this peer's last inputs.
+	pinnedRoundsTimeout = 3 * time.Second
 
 	// The wait after a refused snapshot doubles, from firstRefusalWait up to longestRefusalWait.
 	firstRefusalWait   = 50 * time.Millisecond
@@ -39,14 +38,9 @@ type catchUp struct {
 	refusals   refusals
 	noticedAt  time.Duration // when a peer without a world last said what it waits for
 	reportedAt time.Duration // when the progress of a transfer was last told, or there was none
-}
 
-// lead is a neighbour that has told this stalled peer that it is further. It need not be a member, or a known one: the
-// rounds that this peer lacks may be the very ones in which that neighbour came or went.
-type lead struct {
-	key   wire.Key
-	open  consensus.Round
-	until time.Duration
+	withinKeptAt  time.Duration // when it last could hope to catch up by rounds
+	hasSmallWorld bool          // It has begun from a small snapshot, and has not run since.
 }
 
 // refusals counts the snapshots that were refused since the last good one.
@@ -55,41 +49,6 @@ type refusals struct {
 	cause   error
 	retryAt time.Duration
 	donors  consensus.Mask // the voters whose certified world could not be opened
-}
-
-func (m *Match) noteLead(key wire.Key, open consensus.Round) {
-	if !m.stalled() || open <= m.rounds.First() || m.rounds.Lies(key) {
-		return
-	}
-	m.catchUp.leads = withLead(m.catchUp.leads, lead{key: key, open: open, until: m.now + leadLasts})
-}
-
-// withLead renews a neighbour's entry, or adds one if there is room.
-func withLead(leads []lead, news lead) []lead {
-	if i := slices.IndexFunc(leads, func(known lead) bool { return known.key == news.key }); i >= 0 {
-		leads[i] = news
-	} else if len(leads) < maxLeads {
-		leads = append(leads, news)
-	}
-	return leads
-}
-
-func (c *catchUp) furthestLead() (furthest consensus.Round) {
-	for _, l := range c.leads {
-		furthest = max(furthest, l.open)
-	}
-	return furthest
-}
-
-// addLeads has the rounds fetched that the leads say are final.
-func (m *Match) addLeads(helpers *rounds.Helpers) {
-	for _, l := range m.catchUp.leads {
-		if !slices.Contains(helpers.Keys, l.key) {
-			helpers.Keys = append(helpers.Keys, l.key)
-		}
-	}
-	helpers.Furthest = max(helpers.Furthest, m.catchUp.furthestLead())
-	m.rounds.Expect(m.now, m.catchUp.furthestLead())
 }
 
 // ahead returns the members that have lately reported over so many more final rounds than this peer has.
@@ -112,11 +71,33 @@ func (m *Match) farBehind() bool {
 	return m.fetcher.CertifiedAfter(wire.FirstTick(m.rounds.First())) || len(m.ahead(farBehindRounds)) > 0
 }
 
-// hasNoUseForRounds reports whether this peer is behind all that others keep. The few rounds that they have pinned for it
-// are worth fetching only while its receipts wait for them.
+// leftBehind reports whether this peer makes no headway though the match goes on: it is far behind, or an honest
+// member's clock runs beyond its own.
+func (m *Match) leftBehind() bool {
+	if !m.stalled() {
+		return m.farBehind()
+	}
+	running := slices.DeleteFunc(m.ahead(0), func(member *beats.Member) bool {
+		return member.Clock <= m.clock.At(m.now) || member.Clock >= wire.StartOf(member.Open+wire.MaxOpenRounds)
+	})
+	return len(running) > consensus.MaxLiars(len(m.history.At(m.rounds.First()).Members)) || m.farBehind()
+}
+
+// isBeyondKeptRounds reports whether this peer is behind all that others keep.
+func (m *Match) isBeyondKeptRounds() bool {
+	return len(m.ahead(rounds.KeptRounds)) > consensus.MaxLiars(len(m.history.At(m.rounds.First()).Members))
+}
+
+// hasNoUseForRounds reports whether only a snapshot can help. The few rounds that others have pinned for this peer are
+// worth a short wait, if its receipts depend on them.
 func (m *Match) hasNoUseForRounds() bool {
-	liars := consensus.MaxLiars(len(m.history.At(m.rounds.First()).Members))
-	return !m.outbox.AwaitsRounds() && len(m.ahead(rounds.KeptRounds)) > liars
+	return m.isBeyondKeptRounds() && (!m.outbox.AwaitsRounds() || m.now-m.catchUp.withinKeptAt > pinnedRoundsTimeout)
+}
+
+// isBetterOffWithANewWorld reports whether this peer is so far behind that its small world costs less than the rounds.
+// It has not run since it got that world, and so has nothing to lose in those that it passes over.
+func (m *Match) isBetterOffWithANewWorld() bool {
+	return m.catchUp.hasSmallWorld && m.finalAtAnHonestMember() > m.rounds.First()+2*farBehindRounds
 }
 
 // need says which snapshot would help, if any would. A stalled peer asks for one as soon as anybody is ahead of it:
@@ -128,6 +109,8 @@ func (m *Match) need() (snapshots.Need, bool) {
 		return m.entryNeed(), true
 	case m.farBehind() || m.hasNoUseForRounds() || m.stalled() && len(m.catchUp.leads)+len(m.ahead(0)) > 0:
 		need.From = wire.FirstTick(m.rounds.First()) + 1
+	case m.isBetterOffWithANewWorld():
+		need.From = wire.FirstTick(m.rounds.First() + farBehindRounds)
 	case m.checkpoints.Diverged():
 		need.From, need.Own = m.checkpoints.Next(), m.rounds.Since
 	default:
@@ -140,6 +123,10 @@ func (m *Match) need() (snapshots.Need, bool) {
 func (m *Match) tendFetcher() {
 	c := &m.catchUp
 	c.leads = slices.DeleteFunc(c.leads, func(l lead) bool { return m.now >= l.until || l.open <= m.rounds.First() })
+	if m.phase == fetching || !m.isBeyondKeptRounds() {
+		c.withinKeptAt = m.now
+	}
+	c.hasSmallWorld = c.hasSmallWorld && m.stateAt(m.now) != Running
 	need, needed := m.need()
 	need.Self = m.seat.Key
 	switch {
@@ -165,30 +152,6 @@ func (m *Match) reportProgress() {
 		c.reportedAt, c.noticedAt = m.now, m.now
 		m.noticef("fetching the match's world: %d%% of %.2f MB", int64(bytes)*100/int64(of), float64(of)/1e6)
 	}
-}
-
-// donors returns whom to ask for a snapshot: those who are heard and may have one or, if there is none, all who are known.
-func (m *Match) donors() []wire.Key {
-	live := m.beats.Live(m.now)
-	if !m.checkpoints.Diverged() {
-		live = slices.DeleteFunc(live, func(member *beats.Member) bool { return member.Open <= m.rounds.First() })
-	}
-	donors := keysOf(live)
-	add := func(key wire.Key) {
-		if key != m.seat.Key && key != wire.Everyone && !slices.Contains(donors, key) {
-			donors = append(donors, key)
-		}
-	}
-	for _, l := range m.catchUp.leads {
-		add(l.key)
-	}
-	if len(donors) == 0 {
-		add(m.contact)
-		for _, member := range slices.Concat(m.fetcher.Rumoured(), m.history.Latest().Members) {
-			add(member.Key)
-		}
-	}
-	return donors
 }
 
 func (m *Match) takeSnapshotPart(from wire.Key, packet wire.Packet) {
@@ -235,7 +198,7 @@ func (m *Match) refuseSnapshot(cause error) {
 	r.count++
 	honestDonor := r.donors.Len() > consensus.MaxLiars(len(m.history.At(m.rounds.First()).Members))
 	if r.count >= maxRefusals && (m.phase == fetching || honestDonor) {
-		m.out.Err = fmt.Errorf("%w: %d were refused, the last because %w", ErrUnusableSnapshot, r.count, cause)
+		m.giveUp(fmt.Errorf("%w: %d were refused, the last because %w", ErrUnusableSnapshot, r.count, cause))
 		return
 	}
 	m.warnf("refused a snapshot, and asking another member: %v", cause)

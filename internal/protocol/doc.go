@@ -19,14 +19,15 @@
 // The Match carries what one part finds to the next, in a fixed order, and alone decides when a beat is signed:
 //
 //	begin.go     taking up a match: from its start, from a journal or from a snapshot
-//	pulse.go     all that is due once a round; beat.go is what goes out
+//	pulse.go     all that is due once a round; beat.go is what goes out, and repair.go asks for what is missing
 //	intake.go    what comes in
 //	post.go      an input of this peer's
 //	finalize.go  from a decided round to final inputs
-//	world.go     checkpoints and captures; catchup.go is when and where a world is fetched
+//	world.go     checkpoints and captures; catchup.go is when a world is fetched, and donors.go from whom
 //	entry.go     a joiner's wait for its first world
 //	join.go      asking for a seat; leave.go gives it up, and kick.go asks to take another's
 //	pause.go     a match without a quorum; successor.go carries it on as a new one, and fork.go comes back from that
+//	crossing.go  the way from one match to another, and back if no world comes
 //	status.go    what the peer says of itself; finality.go and lag.go keep its figures
 //
 // Invariants:

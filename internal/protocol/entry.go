@@ -3,6 +3,7 @@ package protocol
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/thermocline/thermocline/internal/protocol/snapshots"
@@ -16,6 +17,8 @@ const (
 	entryTimeout       = 90 * time.Second
 	// entryDisputeTimeout lets a dispute pass that the eviction of one side is about to settle.
 	entryDisputeTimeout = 6 * time.Second
+	// lookForDonorsAfter outlasts the wait for a snapshot in a healthy match.
+	lookForDonorsAfter = 1500 * time.Millisecond
 	// entryNoticeEvery is how often a joiner says what it waits for.
 	entryNoticeEvery = 5 * time.Second
 )
@@ -44,8 +47,13 @@ func (m *Match) takeStanding(from wire.Key, standing wire.Standing) {
 	if from == m.contact {
 		m.vouched = standing
 	}
-	if m.phase == playing && standing.Match == m.manifest().ID() {
+	switch {
+	case m.phase == inLobby || standing.Match != m.manifest().ID():
+	case m.phase == playing:
 		m.noteLead(from, standing.Open)
+		m.noteLateJoiner(from, standing.Open)
+	case slices.Contains(m.possibleDonors(), from):
+		m.addLead(from, standing.Open)
 	}
 }
 
@@ -61,7 +69,7 @@ func (m *Match) contactsStanding() (wire.Standing, bool) {
 // who the members are now. Until it has that word, it asks nobody else.
 func (m *Match) entryNeed() snapshots.Need {
 	if m.fork.anchor != nil {
-		return snapshots.Need{Anchor: m.fork.anchor}
+		return snapshots.Need{From: m.fork.tick + 1, Anchor: m.fork.anchor}
 	}
 	if standing, known := m.contactsStanding(); known {
 		return snapshots.Need{Anchor: &standing.Anchor}
@@ -73,20 +81,36 @@ func (m *Match) entryNeed() snapshots.Need {
 func (m *Match) tendEntry() {
 	if m.onceASecond() { // The answer also tells if the contact has gone on to a new match.
 		m.send(m.contact, m.config.knock(m.beats.NextNumber()))
+		m.lookForDonors()
 	}
 	standing, _ := m.contactsStanding()
 	waited := m.now - m.enteredAt
-	gainedAt := m.fetcher.GainedAt()
+	gainedAt, answerTimeout := m.fetcher.GainedAt(), entryAnswerTimeout
+	if m.crossing != nil {
+		answerTimeout = crossingAnswerTimeout
+	}
 	switch {
 	case m.out.Err != nil || m.fetcher.Checking():
 	case gainedAt != 0 && m.now-gainedAt <= snapshots.LongestBreak: // The transfer tells of its own progress.
 	case standing.Disputed && waited > entryDisputeTimeout:
-		m.out.Err = ErrDisputed
-	case m.now-max(m.enteredAt, gainedAt) > entryTimeout || m.now-max(m.enteredAt, m.fetcher.AnsweredAt()) > entryAnswerTimeout:
-		m.out.Err = fmt.Errorf("%w within %v: %s", ErrNoSnapshot, waited.Truncate(time.Second), m.entryObstacle(standing))
+		m.giveUp(ErrDisputed)
+	case m.now-max(m.enteredAt, gainedAt) > entryTimeout || m.now-max(m.enteredAt, m.fetcher.AnsweredAt()) > answerTimeout:
+		m.giveUp(fmt.Errorf("%w within %v: %s", ErrNoSnapshot, waited.Truncate(time.Second), m.entryObstacle(standing)))
 	case m.now-max(m.enteredAt, m.catchUp.noticedAt) >= entryNoticeEvery:
 		m.catchUp.noticedAt = m.now
 		m.noticef("still waiting for the match's world: %s", m.entryObstacle(standing))
+	}
+}
+
+// lookForDonors finds out who is there, before a slow donor is given up. To ask one that is gone would cost seconds.
+func (m *Match) lookForDonors() {
+	if m.now-m.enteredAt < lookForDonorsAfter || m.fetcher.CertifiedAfter(0) {
+		return
+	}
+	for _, key := range m.possibleDonors() {
+		if key != m.contact {
+			m.send(key, m.config.inquiry())
+		}
 	}
 }
 

@@ -12,7 +12,7 @@ var unheld = consensus.Value{Mask: 0b1110, Digest: consensus.Digest{1}}
 func TestAVoterWhoNamesBatchesThatAreLackingIsAskedEvery100ms(t *testing.T) {
 	s := newScript(t).until(30*ms).says("c", vote(consensus.Prevote, 0, unheld))
 	hasSent[wire.RoundRequest](s.until(250*ms), "c@41", "c@141", "c@241")
-	if got, want := packets[wire.RoundRequest](s)[0], (wire.RoundRequest{Value: unheld}); got != want {
+	if got, want := packets[wire.RoundRequest](s)[0], (wire.RoundRequest{Value: unheld, Only: unheld.Mask}); got != want {
 		t.Errorf("it asked for %+v, want %+v", got, want)
 	}
 }

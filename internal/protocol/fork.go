@@ -2,10 +2,20 @@ package protocol
 
 import (
 	"slices"
+	"time"
 
+	"github.com/thermocline/thermocline/consensus"
 	"github.com/thermocline/thermocline/internal/protocol/roster"
 	"github.com/thermocline/thermocline/internal/protocol/snapshots"
 	"github.com/thermocline/thermocline/internal/protocol/wire"
+	"github.com/thermocline/thermocline/sim"
+)
+
+// The wait after a return to the parent that came to nothing doubles, or a liar could keep a provisional match from
+// running with an offer of a world that it never gives.
+const (
+	firstReturnWait   = time.Second
+	longestReturnWait = time.Minute
 )
 
 // fork is the state of a peer in a provisional match, or on its way back from one.
@@ -18,12 +28,20 @@ type fork struct {
 	proof  *snapshots.Fetcher // goes only as far as the certificate of an offer
 	hosts  []lead             // the neighbours that have lately said that they are in the parent
 
+	returnWait, returnAt time.Duration // after a return that came to nothing
+
 	anchor *wire.Anchor // of this match, as the provisional one knew it; nil unless this peer has come back
+	tick   sim.Tick     // at which that one forked
+}
+
+func (f *fork) afterTurningBack(now time.Duration) fork {
+	wait := min(max(2*f.returnWait, firstReturnWait), longestReturnWait)
+	return fork{returnWait: wait, returnAt: now + wait}
 }
 
 func (m *Match) tendFork() {
 	own, f := m.manifest(), &m.fork
-	if !own.Provisional || m.leaving() {
+	if !own.Provisional || m.leaving() || m.now < f.returnAt {
 		return
 	}
 	if m.onceASecond() {
@@ -50,7 +68,7 @@ func (m *Match) tendFork() {
 func (m *Match) lookForParent() {
 	knock := m.config.inquiry()
 	asked := map[wire.Key]bool{m.seat.Key: true}
-	for _, entry := range slices.Concat(m.manifest().Former, m.history.Latest().Members) {
+	for _, entry := range slices.Concat(parentsMembers(m.manifest()), m.history.Latest().Members) {
 		member := m.beats.Member(entry.Key)
 		heard := member != nil && member.Silence(m.now) <= heardWithin
 		if !heard && !asked[entry.Key] {
@@ -58,6 +76,15 @@ func (m *Match) lookForParent() {
 			m.send(entry.Key, knock)
 		}
 	}
+}
+
+// parentsMembers returns those who had a vote where a provisional match forked. The players of a roster that began at
+// that very tick are not in the world yet, and so stand first among those who have gone.
+func parentsMembers(provisional *wire.Manifest) []wire.Member {
+	if wire.FirstTick(provisional.Origin.From) < provisional.Tick {
+		return provisional.Former
+	}
+	return slices.Concat(provisional.Former, provisional.Gone[:min(len(provisional.Gone), consensus.MaxMembers)])
 }
 
 func (m *Match) takeParent(from wire.Key, parent *wire.Manifest) {
@@ -78,9 +105,13 @@ func (m *Match) takeParentsPart(from wire.Key, packet wire.Packet) {
 
 // goBack joins the parent anew. What was played in the provisional match is lost.
 func (m *Match) goBack(via wire.Key) {
-	anchor := m.manifest().Origin
+	if m.crossing.isBackTo(m.fork.parent) {
+		m.turnBack("it has a quorum after all")
+		return
+	}
+	provisional := m.manifest()
 	m.warnf("the match that this one was carried on from has a quorum after all; going back to it")
 	m.contact = via
 	m.switchTo(m.fork.parent)
-	m.fork.anchor = &anchor
+	m.fork.anchor, m.fork.tick = &provisional.Origin, provisional.Tick
 }

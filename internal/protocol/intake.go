@@ -30,17 +30,20 @@ func (m *Match) receive(from wire.Key, packet wire.Packet) {
 		m.takeManifest(from, packet)
 	case wire.RelayedKnock, wire.Lobby:
 		// These are from peers who have yet to hear of the start.
-	case wire.Offer, wire.Changes, wire.Chunk, wire.Finals:
+	case wire.Offer, wire.Changes, wire.Chunk:
 		m.takeSnapshotPart(from, packet)
+	case wire.Finals: // A transfer asks for them, and so does a peer that is behind.
+		m.takeSnapshotPart(from, packet)
+		m.receiveInPlay(from, packet)
 	default:
-		if m.phase == playing {
-			m.receiveInPlay(from, packet)
-			m.finalize()
-		}
+		m.receiveInPlay(from, packet)
 	}
 }
 
 func (m *Match) receiveInPlay(from wire.Key, packet wire.Packet) {
+	if m.phase != playing {
+		return
+	}
 	switch packet := packet.(type) {
 	case *wire.Beat:
 		m.takeBeat(from, packet)
@@ -56,12 +59,16 @@ func (m *Match) receiveInPlay(from wire.Key, packet wire.Packet) {
 		m.rounds.TakeAnswer(m.now, packet)
 		m.takeBeats(from, packet.Batches...)
 		m.takeBeats(from, packet.Votes...)
+	case wire.Finals:
+		m.rounds.TakeStretch(m.now, from, packet)
+		m.takeBeats(from, packet.Beats...)
 	case wire.Feed:
 		m.takeBeats(from, packet.Beats...)
 		m.beats.NoteFeed(m.now, from, packet.Echo)
 	default:
 		m.serve(from, packet)
 	}
+	m.finalize()
 }
 
 func (m *Match) takeBeats(from wire.Key, list ...*wire.Beat) {
@@ -134,7 +141,8 @@ func (m *Match) serve(from wire.Key, request wire.Packet) {
 func (m *Match) answer(from wire.Key, request wire.Packet) {
 	switch request := request.(type) {
 	case *wire.Knock:
-		if !m.refuseTypes(from, request) {
+		// On its way to another match a peer leads nobody there, since it may yet turn back.
+		if m.crossing == nil && !m.refuseTypes(from, request) {
 			m.send(from, m.manifest())
 			m.sendStanding(from)
 		}
@@ -153,7 +161,7 @@ func (m *Match) answer(from wire.Key, request wire.Packet) {
 	case wire.CaptureRequest:
 		m.offers.TakeWish(request)
 	case wire.FinalsRequest:
-		m.offers.AnswerFinals(from, request, m.rounds.Since)
+		m.offers.AnswerFinals(from, request, m.rounds.Run)
 	case wire.ChangesRequest:
 		m.offers.AnswerChanges(from, request)
 	case wire.ChunkRequest:

@@ -14,6 +14,9 @@ import (
 // keep everybody out.
 const patienceLasts = 8 * time.Second
 
+// announceEveryBeats is a quarter of a second.
+const announceEveryBeats = 12
+
 // Why a peer cannot join a running match.
 var (
 	ErrFull      = errors.New("the match is full: it has seats for 16 voting members and 16 players, and may be keeping some for those who are away; join with --role spectator, or wait for one to leave")
@@ -34,6 +37,9 @@ type joining struct {
 // askForFeed keeps the feed of a peer that sends no beats coming. One that wants to vote sends its join along.
 func (m *Match) askForFeed() {
 	joins := m.config.Role != wire.Spectator && !m.leaving()
+	if joins {
+		m.announceWhileBehind()
+	}
 	feeder := m.beats.FeederToAsk(m.now, m.contact, joins || m.clock.PausedAt(m.now))
 	if feeder == nil {
 		return
@@ -44,6 +50,28 @@ func (m *Match) askForFeed() {
 		m.out.Err = m.refusal()
 	}
 	m.send(feeder.Key, request)
+}
+
+// announceWhileBehind tells the members that this peer lives. It may have been given a seat in a round that it has yet
+// to reach, and sends no beats until it knows.
+func (m *Match) announceWhileBehind() {
+	behind := m.clock.At(m.now) > wire.StartOf(m.rounds.First())+wire.Horizon
+	if !behind || m.beatCount%announceEveryBeats != 0 {
+		return
+	}
+	for _, member := range m.beats.Members() {
+		if member != m.beats.Self() {
+			m.sendStanding(member.Key)
+		}
+	}
+}
+
+// noteLateJoiner spares a member that cannot know of its seat yet the eviction for silence.
+func (m *Match) noteLateJoiner(key wire.Key, open consensus.Round) {
+	newestKnown := m.history.At(open + roster.ChangeDelay - 1)
+	if member := m.beats.Member(key); member != nil && !newestKnown.Has(key) {
+		m.beats.NoteAlive(member)
+	}
 }
 
 func (m *Match) signJoin() *wire.Join {

@@ -50,6 +50,7 @@ type Match struct {
 	earliestInput sim.Tick
 	answers       uplink.Queue
 	pace          uplink.Pace
+	crossing      *crossing // nil unless it has left a match, and has no world of the next
 	play
 }
 

@@ -2,6 +2,8 @@ package protocol
 
 import (
 	"time"
+
+	"github.com/thermocline/thermocline/internal/protocol/wire"
 )
 
 // pause is the state of a match that lacks a quorum. It is forgotten when the match goes on.
@@ -18,7 +20,7 @@ func (m *Match) stalled() bool {
 }
 
 // paused reports whether a quorum is lacking.
-func (m *Match) paused() bool { return m.stalled() && !m.farBehind() }
+func (m *Match) paused() bool { return m.stalled() && !m.leftBehind() }
 
 func (m *Match) tendPause() {
 	if m.stalled() && m.onceASecond() {
@@ -33,13 +35,20 @@ func (m *Match) tendPause() {
 	}
 	if m.pause.since == 0 {
 		m.pause.since = m.now
-		if m.over(m.now) {
-			m.noticef("the match is over, unless its last member returns")
-		} else {
-			m.warnf("the match is paused for lack of a quorum; not heard: %s", listOf(m.unheard()))
-		}
+		m.reportPause()
 	}
 	m.tendSuccession()
+}
+
+func (m *Match) reportPause() {
+	switch unheard := m.unheard(); {
+	case m.over(m.now):
+		m.noticef("the match is over, unless its last member returns")
+	case len(unheard) == 0:
+		m.warnf("the match is paused: a quorum has yet to agree on tick %d", wire.FirstTick(m.rounds.First()))
+	default:
+		m.warnf("the match is paused for lack of a quorum; not heard: %s", listOf(unheard))
+	}
 }
 
 // askAround tells every known member how far this peer is, and knocks. The answer is the manifest of the match that

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/thermocline/thermocline/internal/protocol/lobby"
-	"github.com/thermocline/thermocline/internal/protocol/rounds"
 	"github.com/thermocline/thermocline/internal/protocol/wire"
 )
 
@@ -73,29 +72,6 @@ func (m *Match) repeatManifest() {
 		if !member.EverHeard() {
 			m.send(member.Key, m.manifest())
 		}
-	}
-}
-
-// repair asks for the beats that are missing, and for the rounds that those do not complete.
-func (m *Match) repair(beating bool) {
-	members, room := m.beats.Helpers(m.now)
-	m.beats.Repair(m.now, members, m.rounds.First(), beating)
-	helpers := rounds.Helpers{Keys: keysOf(members), Room: room, Furthest: m.signedOpen, QuorumHeard: m.quorumHeard()}
-	helpers.Lossy = m.beats.Lossy(m.now)
-	helpers.Mending, helpers.Forwarded = m.beats.Mending(m.now), m.beats.Forwarded(m.now)
-	if len(members) > 0 {
-		helpers.RoundTrip = members[0].RoundTrip(m.now)
-	}
-	for _, member := range m.beats.Members() {
-		if !m.rounds.Lies(member.Key) {
-			helpers.Furthest = max(helpers.Furthest, member.Open)
-		}
-	}
-	m.addLeads(&helpers)
-	helpers.CatchingUp = m.beats.CatchingUp(m.now) && m.now-m.finalAt < stalledAfter/2
-	m.rounds.Fetch(m.now, helpers)
-	if m.onceASecond() {
-		m.rounds.RepeatProofs()
 	}
 }
 

@@ -51,6 +51,8 @@ func (m *Match) takeManifest(from wire.Key, manifest *wire.Manifest) {
 	own := m.manifest()
 	switch {
 	case manifest.ID() == own.ID() || manifest.Game != own.Game:
+	case from == m.contact && m.crossing.isBackTo(manifest):
+		m.turnBack("the member that this peer followed is there again")
 	case m.phase == fetching && from == m.contact && m.trustsContact():
 		m.enter(manifest)
 	case own.Provisional && manifest.ID() == own.Parent:

@@ -73,5 +73,5 @@ func (m *Match) aligning() bool {
 // catchingUp reports whether the match is far ahead of this peer, and it is on its way there.
 func (m *Match) catchingUp(now time.Duration) bool {
 	behind := m.leastMatchTime()-m.clock.At(now) > wire.Horizon || m.rounds.First() < m.signedOpen
-	return behind && now-m.finalAt <= stalledAfter || m.farBehind()
+	return behind && now-m.finalAt <= stalledAfter || m.leftBehind()
 }

@@ -3,9 +3,18 @@ package protocol
 import (
 	"slices"
 
+	"github.com/thermocline/thermocline/consensus"
 	"github.com/thermocline/thermocline/internal/protocol/beats"
 	"github.com/thermocline/thermocline/internal/protocol/uplink"
 	"github.com/thermocline/thermocline/internal/protocol/wire"
+)
+
+const (
+	// The match goes on without a member that is laggingRounds behind. Each round then waits for the cutoff and for all
+	// of the rest, which leaves little of the horizon for a queue.
+	laggingRounds = wire.RoundsPerSecond / 2
+	// After an outage of up to backlogRounds, a link still sends all that was published meanwhile.
+	backlogRounds = 7 * wire.RoundsPerSecond / 2
 )
 
 // forward passes on another member's beat.
@@ -39,7 +48,11 @@ func (m *Match) sendAnswers() {
 // tendUplink comes after the beat, which so finds the line empty.
 func (m *Match) tendUplink() {
 	onTime := m.clock.At(m.now) < wire.StartOf(m.rounds.First())+wire.Horizon
-	m.pace.SetCareful(onTime && m.someoneIsBehind())
+	careful := onTime && m.someoneIsBehind(laggingRounds)
+	if careful && !m.someoneIsBehind(backlogRounds) {
+		m.pace.MakeWayForBacklog()
+	}
+	m.pace.SetCareful(careful)
 	stalled := m.phase == playing && m.clock.PausedAt(m.now)
 	verdict := m.beats.JudgeLine(m.now, m.pace.Since())
 	if stalled && !m.beating() { // It has no beats to make way for, and none to be echoed.
@@ -52,11 +65,9 @@ func (m *Match) tendUplink() {
 	m.sendAnswers()
 }
 
-// someoneIsBehind reports whether the match goes on without a member that is heard and is catching up. Each round then
-// waits for the cutoff and for all of the rest, which leaves little of the horizon for a queue.
-func (m *Match) someoneIsBehind() bool {
-	const behindRounds = wire.MaxOpenRounds / 2
+// someoneIsBehind reports whether a member that is heard lacks over so many of this peer's final rounds.
+func (m *Match) someoneIsBehind(by consensus.Round) bool {
 	return slices.ContainsFunc(m.beats.Live(m.now), func(member *beats.Member) bool {
-		return member.Open+behindRounds < m.rounds.First()
+		return member.Open+by < m.rounds.First()
 	})
 }

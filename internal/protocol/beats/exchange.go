@@ -106,6 +106,9 @@ func (e *Exchange) SetBeatCount(count uint64) { e.beatCount = count }
 // Silent reports whether a member has not been heard for so long that it should be evicted.
 func (e *Exchange) Silent(member *Member) bool { return e.beatCount-member.heardAtCount > silentBeats }
 
+// NoteAlive starts a member's count towards [Exchange.Silent] afresh, though no beat has come.
+func (e *Exchange) NoteAlive(member *Member) { member.heardAtCount = e.beatCount }
+
 // SenderOf returns the member who signed a beat, or nil if it is not of this match.
 func (e *Exchange) SenderOf(beat *wire.Beat) *Member {
 	if beat.Match != e.history.Manifest().ID() || beat.Number == 0 {

@@ -139,3 +139,31 @@ func TestAFeederThatIsDownIsLeftThoughTheOneBeforeStillFeeds(t *testing.T) {
 		t.Error("it still waits for the one that is down")
 	}
 }
+
+func TestNoBeatsAreGuessedAtBehindALongPause(t *testing.T) {
+	for idleBeats, wantsRequest := range map[uint64]bool{longPauseBeats - 1: true, longPauseBeats: false} {
+		r := newRig('a')
+		for number := range idleBeats {
+			r.hears(0, 'b', wire.Beat{Number: 2000 + number, Clock: 2 * time.Second})
+		}
+		r.AskForGaps(0, r.Live(0), 0)
+		if requests, _ := fixture.Take[wire.GapRequest](&r.sent); len(requests) > 0 != wantsRequest {
+			t.Errorf("after %d idle beats it asks for %v", idleBeats, requests)
+		}
+	}
+}
+
+func TestTheRestOfALongGapIsNoSignOfLoss(t *testing.T) {
+	for missing, wantsLossy := range map[uint64]bool{20: false, 95: true} {
+		r := newRig('a')
+		for number := uint64(1); number <= 100; number++ {
+			if number != missing {
+				r.hears(0, 'b', wire.Beat{Number: number, Clock: time.Duration(number/missing) * time.Second, Batches: []wire.Batch{{}}})
+			}
+		}
+		r.AskForGaps(0, r.Live(0), 20)
+		if isLossy := r.Member(fixture.Key('b')).repair.lossyUntil > 0; isLossy != wantsLossy {
+			t.Errorf("without beat %d of 100, the link is lossy: %v", missing, isLossy)
+		}
+	}
+}

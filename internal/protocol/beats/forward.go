@@ -102,7 +102,8 @@ func (e *Exchange) GrantForwarding(now time.Duration, from wire.Key, request wir
 
 // forward passes a new beat on to those who have asked for its sender's.
 func (e *Exchange) forward(now time.Duration, from wire.Key, sender *Member, beat *wire.Beat) {
-	if sender.forwards.Spent(now) {
+	isOld := beat.Number+forwardCatchUp <= sender.log.highest // This peer is catching up, and the asker is not.
+	if isOld || sender.forwards.Spent(now) {
 		return
 	}
 	sentBytes := 0

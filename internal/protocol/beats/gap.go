@@ -26,6 +26,8 @@ const (
 
 	// adjoinsWithin is how long before the first open round a beat may be for those after it to be taken as needed.
 	adjoinsWithin = time.Second
+	// longPauseBeats is what a member signs in two seconds of a pause.
+	longPauseBeats = wire.RoundsPerSecond
 	// answerBytes is what one packet on a line has room for. A longer answer is split, so that it can be paced.
 	answerBytes = 1200
 )
@@ -35,6 +37,7 @@ type gaps struct {
 	requests []gapRequest
 	helpers  retry.Rotation
 	hopeAt   time.Duration // when none was missing, or one last came
+	adjoins  bool          // the last request was for beats that let the first open round close
 	failed   bool          // the member or its forwarder has left a request unanswered
 }
 
@@ -106,7 +109,8 @@ func (e *Exchange) reviewGapRequests(now time.Duration) {
 // askForGap asks the next helper that is not busy for missing beats that nobody is being asked for.
 func (e *Exchange) askForGap(now time.Duration, sender *Member, helpers []*Member, firstOpen consensus.Round) {
 	g := &sender.repair.gaps
-	if len(g.requests) == maxRequestsPerSender {
+	hasNoVotes := sender.Open+wire.MaxOpenRounds <= firstOpen // It is behind all the rounds that are open here.
+	if hasNoVotes || len(g.requests) == maxRequestsPerSender {
 		return
 	}
 	request, needed := gapOf(sender, firstOpen)
@@ -120,7 +124,7 @@ func (e *Exchange) askForGap(now time.Duration, sender *Member, helpers []*Membe
 		return
 	}
 	count := bits.OnesCount32(request.Missing)
-	if needed {
+	if needed && sender.link.heardWithin(now, liveWithin) {
 		sender.repair.noteLoss(now, sender, request)
 	}
 	if count >= beatsPerPacket || sender.repair.forwarder != nil {
@@ -131,6 +135,7 @@ func (e *Exchange) askForGap(now time.Duration, sender *Member, helpers []*Membe
 		return
 	}
 	helper.repair.owedBeats += count
+	g.adjoins = needed
 	g.requests = append(g.requests, gapRequest{request, helper, now, helper.repair.owedBeats})
 	e.send(helper.Key, request)
 }
@@ -166,11 +171,12 @@ func (e *Exchange) nextHelper(g *gaps, helpers []*Member) *Member {
 
 // gapOf names some of a sender's missing beats that can still matter, and are in no request. If the gap begins near
 // the first open round they are the oldest, which let rounds close. Otherwise nobody can tell how far back they
-// matter, so they are the newest.
+// matter, so they are the newest. But no guess is made behind a long pause, whose many beats say nothing.
 func gapOf(sender *Member, firstOpen consensus.Round) (request wire.GapRequest, needed bool) {
 	oldest := wire.GapRequest{Sender: sender.Key}
 	newest := oldest
 	var newestMissing uint64
+	idleBeats := 0 // held, and newer than all that are missing
 	for number := sender.log.highest; number >= max(sender.log.lowest(), sender.FirstBeat); number-- {
 		beat := sender.log.get(number)
 		switch {
@@ -181,12 +187,19 @@ func gapOf(sender *Member, firstOpen consensus.Round) (request wire.GapRequest, 
 			if newestMissing-number < wire.MaxBeatsPerPacket {
 				newest = oldest
 			}
-		case beat == nil || !isSpent(beat, firstOpen):
+		case beat == nil:
+		case !isSpent(beat, firstOpen):
+			if newestMissing == 0 && len(beat.Batches)+len(beat.Votes) == 0 {
+				idleBeats++
+			}
 		case beat.Clock+adjoinsWithin >= wire.StartOf(firstOpen):
 			return oldest, true
 		default:
 			return newest, false
 		}
+	}
+	if idleBeats >= longPauseBeats {
+		return wire.GapRequest{}, false
 	}
 	return newest, false
 }
@@ -217,7 +230,7 @@ func (e *Exchange) AnswerGap(now time.Duration, from wire.Key, request wire.GapR
 	if sender == nil {
 		return
 	}
-	if asker != nil && sender == e.self {
+	if asker != nil && sender == e.self && asker.link.heardWithin(now, liveWithin) {
 		asker.repair.noteLoss(now, sender, request)
 	}
 	e.sendBeats(from, sender.log.pick(request.First, request.Missing))

@@ -31,13 +31,14 @@ type link struct {
 	heardAt time.Duration // when it came; before the first, when the match started
 	offset  time.Duration // the member's clock as its beats arrive, less the local time
 
-	roundTrips    [roundTripSeconds + 1]roundTrip // the shortest of each second
-	lastTrip      roundTrip
-	tripBefore    roundTrip
-	steady        roundTrip // the first of the last trips that all took about as long
-	rerouted      bool      // A longer path was adopted since the line jammed.
-	jitter        jitter
-	measuredSince time.Duration // earlier round trips were of another path
+	roundTrips     [roundTripSeconds + 1]roundTrip // the shortest of each second
+	lastTrip       roundTrip
+	tripBefore     roundTrip
+	steady         roundTrip // the first of the last trips that all took about as long
+	rerouted       bool      // A longer path was adopted since the line jammed.
+	jitter         jitter
+	measuredSince  time.Duration // earlier round trips were of another path
+	measuredOffset time.Duration // what offset was at the last round trip
 
 	delivery delivery // the last that was echoed
 }
@@ -54,10 +55,11 @@ func (l *link) hear(now time.Duration, beat *wire.Beat) bool {
 	}
 	offset := beat.Clock - now
 	if l.newest == nil {
-		l.offset = offset
-	} else if offset > l.offset+pathChange {
-		// The path may have become shorter. Half of the old round trip would then throw this clock ahead, for good.
-		l.measuredSince = now
+		l.offset, l.measuredOffset = offset, offset
+	} else if offset > min(l.offset, l.measuredOffset)+pathChange {
+		// The path may have become shorter, at once or as a queue drained. Half of the old round trip would then throw
+		// this clock ahead, for good.
+		l.measuredSince, l.measuredOffset = now, offset
 	}
 	l.offset = min(max(offset, l.offset-offsetDecay), offset+offsetSlack)
 	l.newest, l.heardAt = beat, now
@@ -71,7 +73,7 @@ func (l *link) measure(trip roundTrip) {
 	if l.lastTrip.took > 0 {
 		l.jitter.add(trip.sentAt, (trip.took - l.lastTrip.took).Abs())
 	}
-	l.tripBefore, l.lastTrip = l.lastTrip, trip
+	l.tripBefore, l.lastTrip, l.measuredOffset = l.lastTrip, trip, l.offset
 	if (trip.took - l.steady.took).Abs() > lineQueueAllowed {
 		l.steady = trip
 	}

@@ -12,15 +12,20 @@ import (
 const (
 	// mendingLasts is how long a sender counts as being caught up with after one of its gaps was filled.
 	mendingLasts = 500 * time.Millisecond
-	// A gap of up to strayBeats is random loss, and a longer one an outage. The link counts as lossy for lossMemory.
-	strayBeats = 3
-	lossMemory = 10 * time.Second
+	// A gap of up to strayBeats is random loss, and a longer one an outage. The link counts as lossy for
+	// lossMemory, and as losing now for shortLossMemory.
+	strayBeats      = 3
+	lossMemory      = 10 * time.Second
+	shortLossMemory = 3 * time.Second
+	// A lost beat is asked for within recentBeats of its sender's, even over the longest way.
+	recentBeats = wire.RoundsPerSecond
 )
 
 // noteLoss takes a request for beats that were lost between this peer and the member, either way. A sender's first are
-// missed on any link, by those who have not started yet.
+// missed on any link, by those who have not started yet, and old ones are the rest of a long gap.
 func (r *repair) noteLoss(now time.Duration, sender *Member, request wire.GapRequest) {
-	if request.First > sender.FirstBeat+strayBeats && bits.OnesCount32(request.Missing) <= strayBeats {
+	isRecent := request.First+recentBeats > sender.log.highest
+	if isRecent && request.First > sender.FirstBeat+strayBeats && bits.OnesCount32(request.Missing) <= strayBeats {
 		r.lossyUntil = now + lossMemory
 	}
 }
@@ -28,6 +33,11 @@ func (r *repair) noteLoss(now time.Duration, sender *Member, request wire.GapReq
 // Lossy reports whether this peer's links have lately lost beats in spite of the transport's repeats.
 func (e *Exchange) Lossy(now time.Duration) bool {
 	return e.holdsOfAnHonestMember(func(member *Member) bool { return now < member.repair.lossyUntil })
+}
+
+// LosesNow is [Exchange.Lossy] with a short memory, for what does harm once the losses have ended.
+func (e *Exchange) LosesNow(now time.Duration) bool {
+	return e.Lossy(now + lossMemory - shortLossMemory)
 }
 
 // Forwarded reports whether some member's beats are coming through a forwarder.
@@ -46,9 +56,17 @@ func (e *Exchange) Mending(now time.Duration) bool {
 	})
 }
 
-// CatchingUp reports whether long runs of beats are coming.
-func (e *Exchange) CatchingUp(now time.Duration) bool {
-	return e.holdsOfAnHonestMember(func(member *Member) bool { return member.repair.gaps.coming(now) >= beatsPerPacket })
+// Asking reports whether beats are coming in answer to requests.
+func (e *Exchange) Asking(now time.Duration) bool {
+	return e.holdsOfAnHonestMember(func(member *Member) bool { return member.repair.gaps.coming(now) > 0 })
+}
+
+// CatchingUp reports whether long runs of beats are coming, and whether they are the very ones that the first open
+// rounds need. Others are guesses.
+func (e *Exchange) CatchingUp(now time.Duration) (coming, needed bool) {
+	comes := func(member *Member) bool { return member.repair.gaps.coming(now) >= beatsPerPacket }
+	isNeeded := func(member *Member) bool { return comes(member) && member.repair.gaps.adjoins }
+	return e.holdsOfAnHonestMember(comes), e.holdsOfAnHonestMember(isNeeded)
 }
 
 // holdsOfAnHonestMember asks for more members than can be liars, who could keep their own beats missing for ever.

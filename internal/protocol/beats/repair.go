@@ -53,16 +53,20 @@ func (e *Exchange) Helpers(now time.Duration) (helpers []*Member, room bool) {
 	return helpers, true
 }
 
-// Repair asks the helpers for what is missing. A peer that sends no beats has its feed in place of links, and so
-// asks only for gaps.
-func (e *Exchange) Repair(now time.Duration, helpers []*Member, firstOpen consensus.Round, beating bool) {
+// AskForGaps asks the helpers for the beats that are missing between those that have come.
+func (e *Exchange) AskForGaps(now time.Duration, helpers []*Member, firstOpen consensus.Round) {
 	e.reviewGapRequests(now)
 	for _, member := range e.members {
-		if member == e.self || member.Gone {
-			continue
+		if member != e.self && !member.Gone {
+			e.askForGap(now, member, helpers, firstOpen)
 		}
-		e.askForGap(now, member, helpers, firstOpen)
-		if beating {
+	}
+}
+
+// AskForForwarding asks the helpers to pass on the beats of those who are not heard directly.
+func (e *Exchange) AskForForwarding(now time.Duration, helpers []*Member) {
+	for _, member := range e.members {
+		if member != e.self && !member.Gone {
 			e.askForForwarding(now, member, helpers)
 		}
 	}

@@ -5,7 +5,7 @@
 // the signed beat behind everything that it has counted. Those beats serve four ends:
 //
 //   - The ones behind a decision are the round's certificate, which convinces anybody.
-//   - A member that has missed some asks for the round, and is sent them.
+//   - A member that has missed some asks for the round, and is sent them. One that is far behind asks for stretches of rounds.
 //   - Two that contradict each other are proof that their sender lies.
 //   - The ones that this member's votes rest on are its [Pledges], which must outlast a crash.
 //

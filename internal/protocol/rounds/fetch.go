@@ -30,8 +30,8 @@ const (
 	// lossyMending is the wait on a lossy link. Its congestion window has no room for rounds beside the beats, so an
 	// answer would make more beats late, and more rounds be asked for.
 	lossyMending = 3 * time.Second
-	// A round that comes to splitView has been voted on twice by a quorum, who hold different batches.
-	splitView consensus.View = 2
+	// A round that comes to splitView has been voted on by a quorum, who may hold different batches.
+	splitView consensus.View = 1
 	// longestAnswer is when a request is made again even though answers to others keep coming.
 	longestAnswer = time.Second
 	// toldLasts is how long an asker is taken to hold what it was sent.
@@ -44,9 +44,12 @@ type Helpers struct {
 	RoundTrip   time.Duration
 	Room        bool            // their links are not congested
 	Furthest    consensus.Round // before which all rounds are final at some member
+	Final       consensus.Round // the same, at an honest member
+	Ahead       []wire.Key      // who can be asked for the open rounds before that
 	QuorumHeard bool
 	Mending     bool // an honest member's beats are coming late, and may well complete the rounds
-	Lossy       bool // links lose beats in spite of their repeats
+	Lossy       bool // links have just lost beats in spite of their repeats
+	Paused      bool // the clock stands, and no beats are being asked for
 	CatchingUp  bool // long runs of beats are coming, and making rounds final
 	Forwarded   bool // some member's beats are coming by a detour
 }
@@ -58,6 +61,7 @@ type fetch struct {
 	finalElsewhereAt time.Duration // when that was first heard; 0 before
 	view             consensus.View
 	viewSince        time.Duration
+	stretched        bool // It has been asked for in a stretch.
 }
 
 // asking is one kind of request for a round.
@@ -80,8 +84,13 @@ func (l *Ledger) Fetch(now time.Duration, helpers Helpers) {
 	if !helpers.QuorumHeard {
 		l.noQuorumAt = now
 	}
+	l.reviewStretches(now, helpers)
 	// Beats take half the bytes that rounds do, but an answer that has completed a round shows that some are gone.
-	if len(helpers.Keys) == 0 || helpers.CatchingUp && now-l.answeredAt > longestMending {
+	if helpers.CatchingUp && now-l.answeredAt > longestMending {
+		return
+	}
+	l.askForStretches(now, helpers)
+	if len(helpers.Keys) == 0 {
 		return
 	}
 	allowed, place := maxRoundsPerBeat, 0
@@ -91,6 +100,9 @@ func (l *Ledger) Fetch(now time.Duration, helpers Helpers) {
 	for r := range l.all() {
 		if r.fetch.finalElsewhereAt == 0 && r.endedAt != 0 && r.number < helpers.Furthest {
 			r.fetch.finalElsewhereAt = now
+		}
+		if l.awaitsStretch(r, helpers.Final) {
+			continue
 		}
 		leads, stuck := r.leads(helpers.Keys), r.isStuck(now, l.noQuorumAt)
 		// A round that goes from leader to leader is getting its votes. Answers would mostly repeat them, and take the
@@ -108,7 +120,7 @@ func (l *Ledger) Fetch(now time.Duration, helpers Helpers) {
 		}
 		if voters := &r.fetch.voters; len(leads) > 0 && voters.due(now, l.answeredAt, wait, oldest) {
 			next := retry.Next(&voters.Rotation, leads)
-			l.config.Send(next.voter, wire.RoundRequest{Round: r.number, Value: next.value})
+			l.config.Send(next.voter, wire.RoundRequest{Round: r.number, Value: next.value, Only: next.value.Mask &^ r.batches.from})
 			voters.askedAt = now
 			allowed--
 		}
@@ -126,6 +138,8 @@ func (h *Helpers) patience(r *round, oldest bool) time.Duration {
 	switch {
 	case r.number+wire.RoundAt(longestMending) < h.Furthest:
 		return 0 // It has waited so long already, before this peer could open it.
+	case h.Paused:
+		return 0 // There is no horizon to spare, and no beat to wait for.
 	case h.Mending && h.Lossy:
 		return lossyMending
 	case r.instance.View() >= splitView && h.Mending:
@@ -193,12 +207,17 @@ func (r *round) isVotedOnUnderLeaders(now time.Duration) bool {
 	return view >= consensus.FirstLedView && !decided && f.finalElsewhereAt == 0 && now-f.viewSince < longestView
 }
 
-// Answer sends a final round's certificate, or what an open round holds.
+// Answer sends a final round's certificate, or what is wanted of an open round.
 func (l *Ledger) Answer(now time.Duration, asker wire.Key, request wire.RoundRequest) {
-	if certificate, final := l.certificate(request.Round); final {
+	certificate, final := l.certificate(request.Round)
+	switch r := l.get(request.Round); {
+	case final:
 		l.config.Send(asker, certificate)
-	} else if r := l.get(request.Round); r != nil {
+	case r == nil:
+	case request.Only == 0:
 		l.config.Send(asker, r.answer(request.Value, l.newsFor(now, asker, r)))
+	case request.Only&r.batches.from != 0:
+		l.config.Send(asker, wire.Beats(r.batches.list(request.Only&r.batches.from)))
 	}
 }
 

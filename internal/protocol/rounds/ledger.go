@@ -47,6 +47,10 @@ type Ledger struct {
 	noQuorumAt time.Duration            // when fewer than a quorum were last heard
 	told       map[told]consensus.Round // with which it went
 	toldSince  time.Duration
+
+	stretches []stretch // those under way
+	// The last ones have asked for all rounds between these two, and a further one need not repeat their beats.
+	stretchedFrom, stretchedTo consensus.Round
 }
 
 // sender is what the ledger keeps of one member beyond any round.
@@ -54,6 +58,10 @@ type sender struct {
 	key   wire.Key
 	early []earlyBeat
 	proof *wire.Proof // that it lies
+
+	answersUntil time.Duration // It has just answered a request for a stretch.
+	shunnedUntil time.Duration // It has been slow over one, or lacked its rounds.
+	shunnedFor   time.Duration
 }
 
 // NewLedger returns a ledger that stands at round 0, and knows no member until [Ledger.SetMembers].
@@ -184,6 +192,21 @@ func (l *Ledger) Since(from consensus.Round) ([]wire.Certificate, bool) {
 		certificates = append(certificates, l.certificates[number%KeptRounds])
 	}
 	return certificates, true
+}
+
+// Run returns the certificates of at most so many rounds from one on, kept or pinned, and how many there are in all.
+func (l *Ledger) Run(from consensus.Round, most int) (certificates []wire.Certificate, held int) {
+	for number := from; len(certificates) < most; number++ {
+		certificate, final := l.certificate(number)
+		if !final {
+			break
+		}
+		certificates = append(certificates, certificate)
+	}
+	if from >= l.Oldest() {
+		return certificates, int(max(l.first-from, 0))
+	}
+	return certificates, len(certificates)
 }
 
 // Pin keeps the certificates of the rounds that were open, or had a batch, at a member when it fell silent. However late

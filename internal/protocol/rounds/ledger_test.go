@@ -98,6 +98,16 @@ func TestAFinalRoundIsAnsweredWithItsCertificate(t *testing.T) {
 	}
 }
 
+func TestAnAskerWhoLacksOnlySomeBatchesIsSentOnlyThose(t *testing.T) {
+	r := newRig(nil)
+	r.says("bc", batchOf(0, "input"))
+	r.Answer(0, fixture.Key('b'), wire.RoundRequest{Only: 0b1100})
+	answers, _ := fixture.Take[wire.Beats](&r.sent)
+	if len(answers) != 1 || len(answers[0]) != 1 || answers[0][0].Sender != fixture.Key('c') {
+		t.Errorf("it is sent %v, want the batch of c", answers)
+	}
+}
+
 func TestTwoBatchesForOneRoundAreProvenOnceAndToAllOthers(t *testing.T) {
 	r := newRig(nil)
 	for _, data := range []string{"one", "two", "three"} {

@@ -81,6 +81,19 @@ func (f *Fetcher) Progress() (bytes, of int) {
 // Rumoured returns the newest roster that a donor has shown. Its members may be asked when nobody else is heard.
 func (f *Fetcher) Rumoured() []wire.Member { return f.rumoured }
 
+// Answering returns the members that have lately answered in the present transfer.
+func (f *Fetcher) Answering(now time.Duration) (keys []wire.Key) {
+	if f.transfer == nil || f.transfer.download == nil {
+		return nil
+	}
+	for _, s := range f.transfer.download.sources {
+		if s.answers(now) {
+			keys = append(keys, s.key)
+		}
+	}
+	return keys
+}
+
 // Donor returns who was asked for the offer. There must be a transfer.
 func (f *Fetcher) Donor() wire.Key { return f.transfer.donor }
 
@@ -248,7 +261,7 @@ func (f *Fetcher) toCheck(now time.Duration) *roster.Snapshot {
 			Data:     t.download.join(),
 		}
 	}
-	if t.trail.behind() && now-t.progressAt < trailTimeout {
+	if t.worthKeeping() && t.trail.behind() && now-t.progressAt < trailTimeout {
 		return nil
 	}
 	if f.checkpoints.diverged && f.checkpoints.EvidenceAt(t.whole.Tick) == nil && now-t.progressAt < evidenceTimeout {

@@ -11,6 +11,9 @@ const finalsBytesPerPacket = 256 << 10
 // Since returns the certificates of all of this peer's final rounds from one on, if they are still kept.
 type Since func(consensus.Round) ([]wire.Certificate, bool)
 
+// Run returns the certificates of at most so many final rounds from one on, and how many this peer has from there.
+type Run func(from consensus.Round, most int) (certificates []wire.Certificate, held int)
+
 // pick returns the beats with the given numbers. It leaves out those that do not exist, which the audit then misses.
 func pick(beats []*wire.Beat, numbers []int) (picked []*wire.Beat) {
 	for _, number := range numbers {
@@ -54,15 +57,15 @@ func (n *beatNumbers) of(beats []*wire.Beat) (numbers []int) {
 }
 
 // AnswerFinals sends as many of the rounds as are final and kept, and fit a packet.
-func (o *Offers) AnswerFinals(asker wire.Key, request wire.FinalsRequest, since Since) {
+func (o *Offers) AnswerFinals(asker wire.Key, request wire.FinalsRequest, run Run) {
 	answer := wire.Finals{Of: request}
-	kept, _ := since(request.From - consensus.Round(request.Shared))
-	if len(kept) > request.Shared {
-		answer.Held = len(kept) - request.Shared
+	kept, held := run(request.From-consensus.Round(request.Shared), request.Shared+request.Count)
+	if held > request.Shared {
+		answer.Held = held - request.Shared
 		numbers := numberBeats(kept[:request.Shared])
 		sharedBeats, sharedBytes := len(numbers.beats), numbers.bytes
 		for _, certificate := range kept[request.Shared:] {
-			if len(answer.Rounds) == request.Count || numbers.bytes-sharedBytes >= finalsBytesPerPacket {
+			if numbers.bytes-sharedBytes >= finalsBytesPerPacket {
 				break
 			}
 			answer.Rounds = append(answer.Rounds, numbers.add(certificate))

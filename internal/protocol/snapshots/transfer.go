@@ -11,10 +11,11 @@ import (
 const (
 	// stepTimeout is how long a donor may take over each step, while there is little to lose by turning to another.
 	stepTimeout = 4 * time.Second
-	// LongestBreak is how long a transfer waits for its donors once it holds worthKeepingBytes. After a longer break
+	// LongestBreak is how long a transfer waits for its donors once it holds SmallWorldBytes. After a longer break
 	// they no longer have the rounds that it has missed.
-	LongestBreak      = 25 * time.Second
-	worthKeepingBytes = 64 << 10
+	LongestBreak = 25 * time.Second
+	// SmallWorldBytes is about what two seconds of rounds take. Less is as well fetched anew.
+	SmallWorldBytes = 64 << 10
 
 	// A transfer is slow if, at the pace of its last stepTimeout, what is left takes slowSpan and slowFactor times its age.
 	slowSpan   = 25 * time.Second
@@ -44,7 +45,7 @@ type transfer struct {
 }
 
 func (t *transfer) worthKeeping() bool {
-	return t.download != nil && t.download.heldBytes >= worthKeepingBytes
+	return t.download != nil && t.download.heldBytes >= SmallWorldBytes
 }
 
 func (t *transfer) stalled(now time.Duration) bool {

@@ -80,6 +80,14 @@ func (p *Pace) Thin() bool { return p.thin > 0 || p.careful && p.gentle > 0 }
 // SetCareful says whether the beats have no time to spare. The pace then rises slowly, and nothing runs ahead of it.
 func (p *Pace) SetCareful(careful bool) { p.careful = careful }
 
+// MakeWayForBacklog is called before a careful spell in which a link sends what it has stored up. A pace that the line
+// has yet to prove then begins at half.
+func (p *Pace) MakeWayForBacklog() {
+	if !p.careful && p.rate <= firstRate {
+		p.rate = min(p.rate, firstRate/2)
+	}
+}
+
 // SetStalled tells the pace whether the match stands still. There is then no horizon for answers to make way for, and
 // only they can end the pause, so they get at least what every line has to spare.
 func (p *Pace) SetStalled(stalled bool, members int) {
@@ -119,6 +127,8 @@ func (p *Pace) Judge(now time.Duration, verdict Verdict, members int) {
 		p.rate = first
 	case p.rate < first:
 		p.rate += p.rate / 4
+	case pressed && p.gentle > 0 && p.floor != 0:
+		p.rate += p.rate / 2
 	case pressed && p.gentle > 0:
 		p.rate += p.rate / 8
 	case pressed && p.careful:

@@ -193,3 +193,23 @@ func TestRoundsThatTheirAskerHasGotFinalAreNotSent(t *testing.T) {
 		t.Errorf("it sent %x to %s", answers, askers)
 	}
 }
+
+func TestAStretchIsDroppedOnlyOnceItsAskerHasAllOfIt(t *testing.T) {
+	var q Queue
+	for _, from := range []consensus.Round{0, 4} {
+		q.Put(0, wire.Key{'a'}, wire.Finals{Of: wire.FinalsRequest{From: from, Count: 4}}.Bytes())
+	}
+	q.DropRoundsBefore(wire.Key{'a'}, 7)
+	if askers, _ := drain(&q, step); len(askers) != 1 {
+		t.Errorf("it sent %d answers, want the second", len(askers))
+	}
+}
+
+func TestOnlyAPaceThatIsUnprovenMakesWayForABacklog(t *testing.T) {
+	for rate, want := range map[int64]int64{leastRate: leastRate, firstRate: firstRate / 2, wideRate: wideRate} {
+		p := Pace{rate: rate}
+		if p.MakeWayForBacklog(); p.rate != want {
+			t.Errorf("from %d it goes to %d, want %d", rate, p.rate, want)
+		}
+	}
+}

@@ -106,6 +106,9 @@ func (RepeatRequest) Bytes() []byte { return begin(kindRepeatRequest).buf }
 type RoundRequest struct {
 	Round consensus.Round
 	Value consensus.Value // whose batches the asker lacks; zero for whichever the receiver holds
+	// Only, unless it is empty, names the members whose batches are all that the asker wants of a round that is still
+	// open. The answer is then [Beats].
+	Only consensus.Mask
 }
 
 // Bytes implements [Packet].
@@ -113,10 +116,11 @@ func (q RoundRequest) Bytes() []byte {
 	w := begin(kindRoundRequest)
 	w.uint(uint64(q.Round))
 	w.value(q.Value)
+	w.uint(uint64(q.Only))
 	return w.buf
 }
 
-func readRoundRequest(r *reader) RoundRequest { return RoundRequest{r.round(), r.value()} }
+func readRoundRequest(r *reader) RoundRequest { return RoundRequest{r.round(), r.value(), r.mask()} }
 
 // RoundAnswer carries the beats that hold a round's batches and votes. They come together, so that the receiver
 // can take a whole value or a whole quorum even when a liar has used up its own share of storage.

@@ -161,7 +161,7 @@ func readChunk(r *reader) Chunk {
 type FinalsRequest struct {
 	From   consensus.Round
 	Count  int // the most that are wanted
-	Shared int // how many certificates before From the asker has had from this very peer
+	Shared int // how many certificates before From the asker has had, or has asked for
 }
 
 // Bytes implements [Packet].

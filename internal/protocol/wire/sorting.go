@@ -37,11 +37,17 @@ func Precedes(a, b []byte) bool {
 
 // IsOfRoundBefore reports whether a packet tells of a round before the given one.
 func IsOfRoundBefore(data []byte, round consensus.Round) bool {
-	return hasKind(data, kindRoundAnswer) && roundOfAnswer(data) < round
+	if !hasKind(data, kindFinals) {
+		return hasKind(data, kindRoundAnswer) && roundOfAnswer(data) < round
+	}
+	r := reader{rest: data}
+	r.header()
+	asked := readFinalsRequest(&r)
+	return asked.Count > 0 && asked.From+consensus.Round(asked.Count) <= round
 }
 
-// IsBeats reports whether a packet mends a gap in beats.
-func IsBeats(data []byte) bool { return hasKind(data, kindBeats) }
+// IsBeats reports whether a packet brings each of its beats only once.
+func IsBeats(data []byte) bool { return hasKind(data, kindBeats) || hasKind(data, kindFinals) }
 
 func roundOfAnswer(data []byte) consensus.Round {
 	r := reader{rest: data}

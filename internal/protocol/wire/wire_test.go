@@ -66,7 +66,7 @@ func samples() map[string]wire.Packet {
 		"gap-request":      wire.GapRequest{Sender: ann.Key(), First: 280, Missing: 0b101},
 		"forward-request":  wire.ForwardRequest{Sender: ann.Key(), After: 300},
 		"repeat-request":   wire.RepeatRequest{},
-		"round-request":    wire.RoundRequest{Round: 295, Value: beat.Votes[0].Value},
+		"round-request":    wire.RoundRequest{Round: 295, Value: beat.Votes[0].Value, Only: 0b10},
 		"round-answer":     wire.RoundAnswer{Round: 300, Batches: []*wire.Beat{beat}, Votes: []*wire.Beat{beat}},
 		"feed-request":     wire.FeedRequest{SentAt: time.Second, Join: join()},
 		"feed":             wire.Feed{Echo: time.Second, Beats: []*wire.Beat{beat}},

@@ -168,7 +168,7 @@ func TestAJoinerTakesNoWorldFromARosterThatItsContactKnowsIsPast(t *testing.T) {
 		}
 		return data
 	}
-	f.press(joiner, f.offer(t, nil, f.Signer()))
+	f.press(joiner, append(f.offer(t, nil, f.Signer()), wire.Standing{Match: f.manifest.ID(), Open: 1}))
 	joiner.Join(contact)
 	awaitState(t, c, 20*sec, api.Running, joiner)
 	d.expectNotice(t, "changes of membership that are known to be final")
