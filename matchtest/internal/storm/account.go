@@ -43,6 +43,7 @@ type past struct {
 	signedClock time.Duration
 	nextBatch   consensus.Round
 	orders      []*order // that have not counted, oldest first
+	hasLeftSeat bool     // It has been in another match since its last batch, and so may have forgotten its votes here.
 }
 
 func (r *referee) accountOf(manifest *wire.Manifest) *account {
@@ -92,20 +93,24 @@ func (a *account) forget(m *member) {
 	}
 }
 
-// checkStart lets a peer pass over rounds by a true snapshot, but never forget one.
+// checkStart lets a peer pass over rounds by a true snapshot, and forget only those that a crash finds unsynced.
 func (r *referee) checkStart(m *member, out *protocol.Output) error {
 	m.passedFrom = m.open
 	if out.Started == nil {
 		return nil
 	}
 	entered := r.accountOf(out.Started.Manifest)
+	next := roundOf(out.Started.Tick) + consensus.Round(len(out.Started.Since))
+	if m.hasJournal && !r.slowDisks && entered == m.lastAccount && next+unsyncedRounds < m.lastOpen {
+		return fmt.Errorf("it resumed before round %d, and had come to round %d before its crash", next, m.lastOpen)
+	}
 	if entered != m.account {
 		if m.account != nil {
 			m.account.forget(m)
+			m.account.past(m).hasLeftSeat = true
 		}
 		m.account, m.tick, m.open, m.hasSuccessor = entered, 0, 0, false
 	}
-	next := roundOf(out.Started.Tick) + consensus.Round(len(out.Started.Since))
 	if next < m.open {
 		return fmt.Errorf("it started anew before round %d, and had come to round %d", next, m.open)
 	}

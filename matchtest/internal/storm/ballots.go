@@ -49,7 +49,7 @@ func (r *referee) checkBeat(m *member, beat *wire.Beat) error {
 		if batch.Round < past.nextBatch {
 			return fmt.Errorf("it signed a batch for round %d after one for round %d", batch.Round, past.nextBatch-1)
 		}
-		past.nextBatch = batch.Round + 1
+		past.nextBatch, past.hasLeftSeat = batch.Round+1, false
 		m.noteHeld(batch.Round, m.number())
 	}
 	for _, vote := range beat.Votes {

@@ -120,7 +120,7 @@ func (c *calm) hasQuorum(a *account, without int) bool {
 	var up []int
 	open := a.open - forgottenRounds
 	for _, m := range c.referee.honest {
-		if m.peer.IsAlive() && m.account == a && m.isIn(a) && m.number() != without {
+		if m.peer.IsAlive() && m.account == a && m.isIn(a) && !a.past(m).hasLeftSeat && m.number() != without {
 			up, open = append(up, m.number()), max(open, m.open)
 		}
 	}
@@ -186,8 +186,8 @@ func (c *calm) bringIn(m, host *member) bool {
 		return true
 	case m.peer.IsAlive() && m.mayGiveUp && !m.hasWorld:
 		c.changedAt = c.cluster.Now() // Its contact may be gone, and then it gives up by itself.
-	case m.hasSuccessor && m.account != c.chosen:
-		return m.peer.Continue() == nil
+	case m.hasSuccessor && m.account != c.chosen && m.peer.Continue() == nil:
+		return true
 	case m.peer.IsAlive() && m.account != c.chosen && c.knowsNobody(m):
 		c.referee.logf("peer %d is started again with a new address", m.number())
 		c.crash(m.number())
@@ -197,11 +197,35 @@ func (c *calm) bringIn(m, host *member) bool {
 	return false
 }
 
-// knowsNobody reports whether all members that a peer in an older match knows of are gone, so that none can lead it on.
+// knowsNobody reports whether a peer in another match cannot be led on: neither it, nor any whom it knows there, knows
+// a living peer that is elsewhere.
 func (c *calm) knowsNobody(m *member) bool {
-	return m.account != nil && !slices.ContainsFunc(c.referee.honest, func(other *member) bool {
-		return other != m && other.peer.IsAlive() && anyHas(m.account.rosters.since(m.open)[:1], other.number())
-	})
+	if m.account == nil {
+		return false
+	}
+	circle := []*member{m}
+	for i := 0; i < len(circle); i++ {
+		for _, number := range c.knownTo(circle[i]) {
+			switch other := c.referee.member(number); {
+			case other == nil || !other.peer.IsAlive() || slices.Contains(circle, other):
+			case other.account != m.account || !other.isIn(m.account):
+				return false
+			default:
+				circle = append(circle, other)
+			}
+		}
+	}
+	return true
+}
+
+// knownTo returns the members of a peer's roster. In a provisional fork of the chosen match, it also knows those who
+// were members where that forked.
+func (c *calm) knownTo(m *member) []int {
+	known, manifest := m.account.rosters.at(m.open), m.account.manifest
+	if manifest.Provisional && manifest.Parent == c.chosen.manifest.ID() {
+		return slices.Concat(known, c.chosen.rosters.at(roundOf(manifest.Tick)))
+	}
+	return known
 }
 
 func (c *calm) leadingTick(a *account) (leading sim.Tick) {

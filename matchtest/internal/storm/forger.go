@@ -62,7 +62,7 @@ func (s *storm) whileForging(period time.Duration, forge func() bool) {
 // reformForger makes the forger stop once the calm needs it as a member, or an operator is to say continue, which
 // takes a successor on trust.
 func (c *calm) reformForger() {
-	if c.forging && (len(c.referee.accounts) > 1 || !c.hasQuorum(c.referee.accounts[0], c.plan.forger)) {
+	if c.forging && (len(c.referee.accounts) != 1 || !c.hasQuorum(c.referee.accounts[0], c.plan.forger)) {
 		c.forging = false
 		_ = c.cluster.Run(successorLapses) // The next run gives the error again.
 	}
@@ -73,8 +73,12 @@ const successorLapses = 4 * time.Second
 
 // forgeSuccessors keeps showing all others a match that claims to carry this one on, from the last final tick.
 func (s *storm) forgeSuccessors() {
-	forger, a := s.cluster.Peer(s.plan.forger), s.referee.accounts[0]
+	forger := s.cluster.Peer(s.plan.forger)
 	s.whileForging(time.Second, func() bool {
+		if len(s.referee.accounts) == 0 { // Nobody has stored the start yet.
+			return true
+		}
+		a := s.referee.accounts[0]
 		forged := *a.manifest
 		forged.Parent, forged.Tick, forged.World = a.manifest.ID(), firstTick(a.open), [32]byte{1}
 		forged.Former, forged.Members = a.manifest.Members, a.manifest.Members[:1]
@@ -90,6 +94,9 @@ func (s *storm) forgeSuccessors() {
 
 // forgeOffers goes on only while the voucher knows that the forger does not have the match to itself.
 func (s *storm) forgeOffers(f falseOffer) {
+	if len(s.referee.accounts) == 0 { // It crashed before it had stored the start.
+		return
+	}
 	forger, victim, a := s.cluster.Peer(s.plan.forger), s.cluster.Peer(f.victim), s.referee.accounts[0]
 	voucher, until := s.referee.member(f.voucher), s.cluster.Now()+f.span
 	mayForge := func() bool {

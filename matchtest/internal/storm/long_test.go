@@ -138,11 +138,51 @@ func TestAPlayerWhoLeftBeforeTheWorldWasCarriedOnKeepsItsNumber(t *testing.T) {
 }
 
 func TestThePresentDoesNotGoBackWhenAPauseEndsInWhichASuccessorWasCompared(t *testing.T) {
-	_, err := Run(mixed(5727), 5727)
-	must(t, err)
+	playSeed(t, 5727)
 }
 
 func TestAJoinerThatALiarKeepsTheMatchFromSparingIsSeatedAfterItsPatience(t *testing.T) {
-	_, err := Run(mixed(6025), 6025)
-	must(t, err)
+	playSeed(t, 6025)
+}
+
+func TestAPeerMayFindTheMatchClosedInTheStepInWhichItResumes(t *testing.T) {
+	playSeed(t, 100095)
+}
+
+func TestAForgerMayCrashBeforeItHasStoredTheStart(t *testing.T) {
+	playSeed(t, 321987)
+}
+
+func TestASpectatorThatOnlyKnowsOfAForgedSuccessorIsToldOfTheTrueOne(t *testing.T) {
+	playSeed(t, 350435)
+}
+
+func TestAWitnessGoesBackJustAsTheLastMemberIsToldToFollowIt(t *testing.T) {
+	playSeed(t, 361495)
+}
+
+func TestFollowersTurnBackWhenTheFounderOfASuccessorCrashes(t *testing.T) {
+	playSeed(t, 365243)
+}
+
+func TestBeatsThatWaitedThroughAHangDoNotThrowTheClockAhead(t *testing.T) {
+	playSeed(t, 357935)
+}
+
+func TestAFollowerThatGetsNoWorldTurnsBackWithItsInputs(t *testing.T) {
+	p := script(3, players(3)...)
+	p.do(time.Second, func(s *storm) { s.cluster.Network.Partition([]virtual.Host{1}, []virtual.Host{2}) })
+	p.do(2*time.Second, func(s *storm) { s.crash(3) })
+	p.do(5*time.Second, func(s *storm) { must(t, s.cluster.Peer(1).Continue()) })
+	p.do(6*time.Second, func(s *storm) { s.cluster.Network.Partition() })
+	p.do(9*time.Second, func(s *storm) { s.crash(1); must(t, s.cluster.Peer(2).Continue()) })
+	p.do(16*time.Second, func(s *storm) { s.restart(3) })
+	s := playLogged(t, p, "following the member", "staying in the earlier match")
+	if status := s.cluster.Peer(2).Status(); status.Inputs.Unknown > 0 || !s.referee.member(2).isIn(s.referee.accounts[0]) {
+		t.Errorf("it is in match %s, with %+v", *status.Match, status.Inputs)
+	}
+}
+
+func TestMembersAreToldOfAMatchThatAnEvictedPeerHasFounded(t *testing.T) {
+	playSeed(t, 341107)
 }

@@ -18,8 +18,9 @@ import (
 
 // The protocol's figures are stated anew, so that a change to those in the match shows.
 const (
-	cutoffTicks  = 200
-	horizonTicks = 500
+	cutoffTicks    = 200
+	horizonTicks   = 500
+	unsyncedRounds = 50
 )
 
 // successorNotice is in the warning that tells an operator of a match to follow.
@@ -52,6 +53,10 @@ type member struct {
 	// What the plan has done to it.
 	corrupted, kicked, hasLeft bool
 	absent                     bool // for so long that it may be evicted
+
+	// Where its process before this one had come to.
+	lastAccount *account
+	lastOpen    consensus.Round
 
 	beats []*wire.Beat // the last keptBeats
 	run
@@ -116,6 +121,7 @@ func (m *member) beginRun(mayGiveUp bool) {
 	if m.account != nil {
 		m.account.forget(m)
 	}
+	m.lastAccount, m.lastOpen = m.account, m.open
 	m.run = run{mayGiveUp: mayGiveUp, pending: map[uint64]posting{}, orders: map[uint64]*order{}}
 }
 
@@ -141,11 +147,14 @@ var invariants = []func(*referee, *member, *protocol.Output) error{
 }
 
 func (r *referee) check(m *member, out *protocol.Output) error {
+	if err := r.checkStart(m, out); err != nil {
+		return err
+	}
 	if out.Err != nil && !r.mayEndWith(m, out.Err) {
 		return fmt.Errorf("it gave up: %w", out.Err)
 	}
-	if err := r.checkStart(m, out); err != nil || m.account == nil {
-		return err
+	if m.account == nil {
+		return nil
 	}
 	for _, invariant := range invariants {
 		if err := invariant(r, m, out); err != nil {

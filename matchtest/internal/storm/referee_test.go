@@ -174,3 +174,13 @@ func (twoFaced) tell(l *liar, to *cluster.Peer, truth *wire.Beat) {
 	l.send(to, l.sign(beat))
 	l.send(to, truth)
 }
+
+func TestTheRefereeCatchesAJournalThatLosesSyncedRounds(t *testing.T) {
+	p := script(1, players(1)...)
+	p.do(time.Second, func(s *storm) {
+		s.crash(1)
+		s.referee.member(1).open += 2 * unsyncedRounds
+		s.restart(1)
+	})
+	expectFailure(t, setUp(t, p.plan), "before its crash")
+}

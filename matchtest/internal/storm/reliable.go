@@ -92,31 +92,32 @@ func (r *referee) checkOrders(m *member, out *protocol.Output) error {
 func (r *referee) noteSynced(m *member, out *protocol.Output) {
 	for _, in := range out.World.Seen {
 		if in.Sequence != 0 && !m.has(in.Player) {
-			m.account.markSynced(r.member(m.account.rosters.peerOf(in.Player)), in.Data)
+			m.account.markSynced(r.member(m.account.rosters.peerOf(in.Player)), in)
 		}
 	}
 	for _, beat := range out.Pledges {
 		if r.slowDisks || beat.Sender != m.peer.Key() {
 			continue
 		}
+		players := m.account.rosters.playersOf(m.number())
 		for _, batch := range beat.Batches {
 			for _, in := range batch.Inputs {
 				if in.Sequence != 0 {
-					m.account.markSynced(m, in.Data)
+					m.account.markSynced(m, sim.Input{Player: players[in.Local], Sequence: in.Sequence, Data: in.Data})
 				}
 			}
 		}
 	}
 }
 
-// markSynced marks the oldest order with the given data, since several may have it.
-func (a *account) markSynced(sender *member, data []byte) {
+// markSynced goes by an order's number too, since one that has long counted may have had the same data.
+func (a *account) markSynced(sender *member, in sim.Input) {
 	if sender == nil || !sender.hasJournal {
 		return
 	}
-	owed := a.past(sender).orders
-	if i := slices.IndexFunc(owed, func(o *order) bool { return bytes.Equal(o.posted.Data, data) }); i >= 0 {
-		owed[i].synced = true
+	for _, o := range a.past(sender).orders {
+		same := o.posted.Player == in.Player && o.posted.Sequence == in.Sequence && bytes.Equal(o.posted.Data, in.Data)
+		o.synced = o.synced || same
 	}
 }
 

@@ -56,3 +56,7 @@ func TestAnOrderThatACrashLostMayBePostedAgain(t *testing.T) {
 	p.do(1005*ms, func(s *storm) { order(s); s.crash(1); s.restart(1); order(s) })
 	playLogged(t, p)
 }
+
+func TestAnOrderIsNotTakenForSyncedBecauseAnOlderOneHadItsData(t *testing.T) {
+	playSeed(t, 100309)
+}

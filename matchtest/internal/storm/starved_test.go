@@ -5,26 +5,33 @@ import "testing"
 // In these storms the answers that a match needed once waited for the line until it was too late.
 
 func TestJoinersCatchUpThoughThePathsHaveBecomeLonger(t *testing.T) {
-	_, err := Run(mixed(2037), 2037)
-	must(t, err)
+	playSeed(t, 2037)
 }
 
 func TestAMissingBatchGetsThroughWhileAllRoundsAreHeldUpAndALiarFloods(t *testing.T) {
-	_, err := Run(mixed(1146), 1146)
-	must(t, err)
+	playSeed(t, 1146)
 }
 
 func TestTheBatchesOfADeadMemberGetThroughWhileAllRoundsGoFromLeaderToLeader(t *testing.T) {
-	_, err := Run(mixed(4784), 4784)
-	must(t, err)
+	playSeed(t, 4784)
 }
 
 func TestABatchThatALiarHidesIsFetchedPromptlyAfterOthersBeatsWereLate(t *testing.T) {
-	_, err := Run(mixed(7493), 7493)
-	must(t, err)
+	playSeed(t, 7493)
 }
 
 func TestThoseWhoHaveLeftGiveTheLastMemberItsRoundsAtFullSpeed(t *testing.T) {
-	_, err := Run(mixed(9483), 9483)
-	must(t, err)
+	playSeed(t, 9483)
+}
+
+func TestAnHonestLeaderIsFollowedThoughMembersDifferOnWhichBatchWasLate(t *testing.T) {
+	playSeed(t, 102857)
+}
+
+func TestABatchThatALiarHidesIsFetchedSoonAfterALossyStorm(t *testing.T) {
+	playSeed(t, 203328)
+}
+
+func TestAJoinerDoesNotTakeItsCatchingUpForLoss(t *testing.T) {
+	playSeed(t, 301249)
 }

@@ -143,3 +143,10 @@ func must(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
+
+// playSeed plays a storm that once failed.
+func playSeed(t *testing.T, seed uint64) {
+	t.Helper()
+	_, err := Run(mixed(seed), seed)
+	must(t, err)
+}
